@@ -1,0 +1,169 @@
+/* The Opdock plugin ABI, in C11. This header and abi/values.h are its specification.
+ *
+ * A plugin is a shared library that exports one symbol, opdock_plugin_entry, and links no Opdock
+ * library. The host calls the entry, agrees a version, then calls `open` to make a backend, which
+ * adds its kernels. <opdock/kernels.h> has the C type and the signature of each operator's kernel.
+ *
+ * No exception or longjmp may leave a callback. Strings are UTF-8 and end in a zero. Unless a
+ * comment says otherwise, a pointer is lent until the function that receives it returns. The host
+ * never unmaps a plugin.
+ */
+#ifndef OPDOCK_ABI_H
+#define OPDOCK_ABI_H
+
+#include <opdock/abi/values.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define OPDOCK_ABI_VERSION 1
+
+/* Null for success. Otherwise an error from OpdockHost.error, to be returned to the host, which
+ * frees it. */
+typedef struct OpdockError* OpdockStatus;
+
+enum {
+  OPDOCK_INVALID_ARGUMENT = 1,
+  OPDOCK_OUT_OF_RANGE = 2, /* a bad index */
+  OPDOCK_OUT_OF_MEMORY = 3,
+  OPDOCK_UNSUPPORTED = 4,
+  OPDOCK_UNAVAILABLE = 5, /* no driver, no hardware, no such file */
+  OPDOCK_INTERNAL = 6
+};
+
+enum { OPDOCK_LOG_INFO = 0, OPDOCK_LOG_WARNING = 1 };
+
+/* The host's record of a backend while it opens. */
+typedef struct OpdockRegistrar OpdockRegistrar;
+typedef struct OpdockHost OpdockHost;
+
+/* One call of one kernel. It belongs to the calling thread. */
+typedef struct OpdockCall {
+  uint32_t struct_size;
+  int32_t device; /* which of the backend's devices; 0 for host memory */
+  const OpdockHost* host;
+  void* state;        /* what `open` stored */
+  void* kernel_data;  /* OpdockKernel.data */
+  void* stream;       /* where to queue the work; null for host memory, where work is not queued */
+  void* host_private; /* not the plugin's to read or write */
+} OpdockCall;
+
+/* A kernel fills its outputs, which the host has allocated, and changes no input. It may run on
+ * many threads at once. It is not called when every output is empty. An output overlaps no input,
+ * except that a pointwise operator's output may be exactly one of its inputs.
+ *
+ * A typed kernel has its operator's type from <opdock/kernels.h>, cast to OpdockTypedKernel. A
+ * boxed kernel gets the same arguments, outputs last, as an array. */
+typedef void (*OpdockTypedKernel)(void);
+typedef OpdockStatus (*OpdockBoxedKernel)(OpdockCall* call, const OpdockValue* args, size_t count);
+
+enum {
+  /* The kernel takes only contiguous tensors. The host copies others in and out. */
+  OPDOCK_KERNEL_CONTIGUOUS = 1U << 0U
+};
+
+/* Which kernel this is, as the plugin's build saw it: use the macros of <opdock/kernels.h>. */
+typedef struct OpdockSignature {
+  uint32_t struct_size;
+  const char* op;   /* "aten::add.Tensor" */
+  const char* text; /* the C parameters, shown when the hashes differ */
+  uint64_t hash;
+} OpdockSignature;
+
+typedef struct OpdockKernel {
+  uint32_t struct_size;
+  uint32_t flags; /* OPDOCK_KERNEL_* */
+  const OpdockSignature* signature;
+  /* Set one of the two. */
+  OpdockTypedKernel typed;
+  OpdockBoxedKernel boxed;
+  /* The dtypes that the kernel computes in: at least one. The host skips any that it lacks. */
+  const DLDataType* dtypes;
+  size_t dtype_count;
+  /* Optional. False sends the call on to the next backend. It gets the kernel's arguments before
+   * any copy for OPDOCK_KERNEL_CONTIGUOUS, reads no tensor's elements, and may run on many threads
+   * at once. */
+  bool (*accepts)(OpdockCall* call, const OpdockValue* args, size_t count);
+  /* Optional. Handed back as OpdockCall.kernel_data. The plugin keeps it valid until `close`. */
+  void* data;
+} OpdockKernel;
+
+/* State that is costly to make and serves many calls, such as a plan for one shape. */
+typedef struct OpdockPrepared {
+  uint32_t struct_size;
+  void* state;
+  /* Optional. Called once, on any thread, when no call uses the state, and before `close`. */
+  void (*destroy)(void* state);
+  /* Optional. A constant storage that the state was derived from: they end together. */
+  const OpdockStorage* source;
+} OpdockPrepared;
+
+/* The host's functions. The table lives as long as the process. */
+struct OpdockHost {
+  uint32_t struct_size;
+  /* The versions that the host speaks. The table starts with these three fields in all of them. */
+  uint32_t abi_min;
+  uint32_t abi_max;
+
+  /* Any thread. Copies the message, which should name the bad value but not the operator. */
+  OpdockStatus (*error)(int32_t code, const char* message);
+  /* Any thread. */
+  void (*log)(int32_t level, const char* message);
+
+  /* Only inside `open`. The config's value for an option, or null. Ask for every option that the
+   * backend knows, in lower case: one that the config sets and nobody asked for is an error. */
+  const char* (*option)(OpdockRegistrar* registrar, const char* name);
+  /* Only inside `open`. Copies what it needs. The host refuses and reports a kernel whose signature
+   * differs from its own, and skips one for an operator that it does not have. */
+  void (*add_kernel)(OpdockRegistrar* registrar, const OpdockKernel* kernel);
+
+  /* Any thread. Calls `body` on disjoint ranges that cover [0, count), on at most `max_threads`
+   * threads (0 for the host's choice), and returns when all are done. It uses no more threads than
+   * count / grain. Inside a body it runs on the calling thread alone. */
+  void (*parallel_for)(int64_t count, int64_t grain, int32_t max_threads,
+                       void (*body)(void* context, int64_t begin, int64_t end), void* context);
+
+  /* The functions below are for the thread that runs `call`. What they return stays valid until
+   * the kernel returns. */
+
+  /* Uninitialised memory, aligned to 64 bytes. Null if there is not enough. */
+  void* (*scratch)(OpdockCall* call, size_t bytes);
+  /* The state that this backend kept under these key bytes, or null. The cache is bounded, so any
+   * entry may be gone. Calls on other threads may be using the same state. */
+  void* (*find_prepared)(OpdockCall* call, const void* key, size_t key_bytes);
+  /* Hands the state to the cache, even on failure. False if memory ran out: it is then destroyed. */
+  bool (*keep_prepared)(OpdockCall* call, const void* key, size_t key_bytes,
+                        const OpdockPrepared* prepared);
+};
+
+/* A plugin's description. It lives as long as the process. */
+typedef struct OpdockPlugin {
+  uint32_t struct_size;
+  /* The version that the plugin will speak. If the host's range holds none that it knows, this is
+   * the nearest, and the host reads no further. These two fields come first in every version. */
+  uint32_t abi_version;
+  const char* name;        /* letters, digits, '_' and '-'; the same as in the manifest */
+  const char* description; /* optional, one line */
+
+  /* Makes a backend: reads its options, adds its kernels and stores its state. Called once for each
+   * set of options, never on two threads at once. After an error the host keeps nothing, and does
+   * not call `close`. */
+  OpdockStatus (*open)(const OpdockHost* host, OpdockRegistrar* registrar, void** state);
+  /* Optional. Ends a backend. No call is running, and none follows. */
+  void (*close)(void* state);
+  /* Optional. Any thread. The function table of an extension with this versioned name, such as
+   * "opdock.device/1", or null. It lives until `close`. */
+  const void* (*extension)(void* state, const char* name);
+} OpdockPlugin;
+
+/* The one exported symbol. It may be called more than once, and should do no more than choose a
+ * version: work that can fail belongs in `open`. */
+__attribute__((visibility("default"))) const OpdockPlugin* opdock_plugin_entry(
+    const OpdockHost* host);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
