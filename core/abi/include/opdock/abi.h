@@ -63,7 +63,8 @@ enum {
   OPDOCK_KERNEL_CONTIGUOUS = 1U << 0U
 };
 
-/* Which kernel this is, as the plugin's build saw it: use the macros of <opdock/kernels.h>. */
+/* Which kernel this is, as the plugin's build saw it: <opdock/kernels.h> has one for each operator.
+ */
 typedef struct OpdockSignature {
   uint32_t struct_size;
   const char* op;   /* "aten::add.Tensor" */
@@ -88,6 +89,12 @@ typedef struct OpdockKernel {
   /* Optional. Handed back as OpdockCall.kernel_data. The plugin keeps it valid until `close`. */
   void* data;
 } OpdockKernel;
+
+/* The first designated initialisers of an OpdockKernel for a typed kernel, with a check of the
+ * function's type: {OPDOCK_TYPED_KERNEL(aten_relu, my_relu), .dtypes = ..., .dtype_count = ...} */
+#define OPDOCK_TYPED_KERNEL(op, function)                         \
+  .struct_size = sizeof(OpdockKernel), .signature = &opdock_##op, \
+  .typed = (OpdockTypedKernel)(1 ? (function) : (opdock_##op##_kernel)0)
 
 /* State that is costly to make and serves many calls, such as a plan for one shape. */
 typedef struct OpdockPrepared {
@@ -132,7 +139,8 @@ struct OpdockHost {
   /* The state that this backend kept under these key bytes, or null. The cache is bounded, so any
    * entry may be gone. Calls on other threads may be using the same state. */
   void* (*find_prepared)(OpdockCall* call, const void* key, size_t key_bytes);
-  /* Hands the state to the cache, even on failure. False if memory ran out: it is then destroyed. */
+  /* Hands the state to the cache, even on failure. False if memory ran out: it is then destroyed.
+   */
   bool (*keep_prepared)(OpdockCall* call, const void* key, size_t key_bytes,
                         const OpdockPrepared* prepared);
 };

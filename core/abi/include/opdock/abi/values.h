@@ -29,7 +29,7 @@ enum {
 typedef struct OpdockStorage {
   uint32_t struct_size;
   uint32_t flags;   /* OPDOCK_STORAGE_*; ignore other bits */
-  uint64_t id;      /* never 0, and never used again in this process */
+  uint64_t id;      /* never used again in this process; 0 for a number made for one call */
   uint64_t version; /* grows with each operator that writes to the storage */
   uint64_t bytes;   /* counted from DLTensor.data */
 } OpdockStorage;

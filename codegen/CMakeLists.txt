@@ -1,0 +1,19 @@
+add_library(opdock_generator STATIC
+  emit_api.cpp
+  emit_calls.cpp
+  emit_kernels.cpp
+  emit_page.cpp
+  emit_schemas.cpp
+  entry.cpp
+  expression.cpp
+  library.cpp
+  signature.cpp
+  types.cpp)
+target_include_directories(opdock_generator PUBLIC .)
+target_link_libraries(opdock_generator PUBLIC opdock_text)
+# It runs for milliseconds, and everything else waits for it to compile.
+target_compile_options(opdock_generator PRIVATE -O0)
+
+add_executable(opdock-codegen main.cpp)
+target_link_libraries(opdock-codegen PRIVATE opdock_generator)
+target_compile_options(opdock-codegen PRIVATE -O0)

@@ -1,0 +1,263 @@
+// The typed functions. One body, `run_NAME`, serves an operator and its variants: `into` is the
+// tensor that an in-place or `out=` call writes to, and null otherwise.
+#include <opdock/fail.hpp>
+
+#include <fmt/ranges.h>
+
+#include "emit.hpp"
+#include "expression.hpp"
+#include "types.hpp"
+
+namespace opdock::codegen {
+namespace {
+
+using Words = std::vector<std::string>;
+
+std::string commas(const Words& words) { return fmt::to_string(fmt::join(words, ", ")); }
+
+/// Whether the body works on a local form of the argument, which the shape rule may change.
+bool has_local(const Parameter& parameter) {
+  return parameter.adapted || parameter.type == Type::kIntList;
+}
+
+std::string local(const Parameter& parameter) {
+  return has_local(parameter) ? parameter.name + "_" : parameter.name;
+}
+
+std::string c_argument(const Parameter& parameter) {
+  if (parameter.adapted) return local(parameter) + ".abi()";
+  if (parameter.type == Type::kString) return parameter.name + "_";
+  const bool plain =
+      !parameter.optional && parameter.type >= Type::kBool && parameter.type <= Type::kFloat;
+  return plain ? parameter.name : fmt::format("call::to_c({})", local(parameter));
+}
+
+class CallWriter {
+ public:
+  CallWriter(Lines& out, const Library& library, const Entry& entry, std::string file)
+      : out_(out),
+        library_(library),
+        entry_(entry),
+        parameters_(entry.signature.parameters),
+        op_(operator_object(entry.signature)),
+        file_(std::move(file)) {}
+
+  void write() {
+    out_.add("\nnamespace {} {{", cpp_namespace(entry_.signature));
+    if (entry_.has_kernel()) write_body();
+    for (const Overload& overload : entry_.overloads) write_function(overload);
+    out_.add("}}");
+  }
+
+ private:
+  void write_body() {
+    // A call that is there once costs nothing to inline, and saves passing its arguments again.
+    out_.add("{} {} run_{}([[maybe_unused]] const Tensor* into, {}) {{",
+             entry_.overloads.size() == 1 ? "[[gnu::always_inline]] static inline" : "static",
+             cpp_result(entry_.signature), entry_.signature.identifier(),
+             cpp_parameters(parameters_));
+    for (const Parameter& parameter : parameters_) write_local(parameter);
+    if (entry_.is_pointwise()) {
+      write_pointwise();
+    } else {
+      write_shaped();
+    }
+    out_.add("}}");
+  }
+
+  void write_local(const Parameter& p) {
+    if (p.adapted) {
+      out_.add("  shape::Operand{}<Tensor> {}({});", p.type == Type::kTensor ? "" : "List",
+               local(p), p.name);
+    } else if (p.type == Type::kIntList) {
+      out_.add("  Dims {}({}{});", local(p), p.name, p.optional ? ".value_or(IntList())" : "");
+    } else if (!p.choices.empty()) {
+      out_.add(R"(  const int64_t {0}_ = call::choose("{0}", {0}, {{"{1}"}});)", p.name,
+               fmt::join(p.choices, "\", \""));
+    }
+  }
+
+  void write_pointwise() {
+    static const std::map<std::string, std::string> promotions = {{"pointwise", "kCommon"},
+                                                                  {"pointwise_float", "kFloat"},
+                                                                  {"pointwise_compare", "kCompare"},
+                                                                  {"pointwise_select", "kSelect"}};
+    Words inputs;
+    Words checked{"result.dtype()"};
+    Words arguments;
+    std::string least = "Category::kBool";
+    for (const Parameter& p : parameters_) {
+      if (p.promotes) least = fmt::format("std::max({}, call::category_of({}))", least, p.name);
+      if (p.holds_tensors()) {
+        arguments.push_back(fmt::format("inputs[{}].abi()", inputs.size()));
+        inputs.push_back(p.name);
+        continue;
+      }
+      checked.push_back(local(p));
+      if (!p.omitted) arguments.push_back(c_argument(p));
+    }
+    arguments.emplace_back("result.abi()");
+    out_.add("  call::Pointwise::Input inputs[] = {{{}}};", commas(inputs));
+    out_.add("  call::Pointwise result(shape::Promotion::{}, {}, into, inputs);",
+             promotions.at(lower_case(entry_.shape.text)), least);
+    if (entry_.check) {
+      out_.add_from(entry_, entry_.check.line, file_, "  shape::{}({});", entry_.check.text,
+                    commas(checked));
+    }
+    write_launch("result.dtype()", "result.abi()->numel > 0", arguments);
+    out_.add("  return result.finish();");
+  }
+
+  void write_shaped() {
+    Words locals;
+    Words arguments;
+    std::string inputs;
+    for (const Parameter& p : parameters_) {
+      locals.push_back(local(p));
+      if (p.omitted) continue;
+      arguments.push_back(c_argument(p));
+      if (p.holds_tensors()) inputs += ", " + p.name;
+    }
+    out_.add_from(entry_, entry_.shape.line, file_, "  const auto spec = shape::{}<Tensor>({});",
+                  entry_.shape.text, commas(locals));
+    const size_t count = entry_.signature.results;
+    if (count == 0) {  // the rule gives only the dtype
+      write_launch("spec", "true", arguments);
+      return;
+    }
+    Words filled;
+    Words finished;
+    for (size_t i = 0; i < count; ++i) {
+      const std::string spec = count == 1 ? "spec" : fmt::format("spec[{}]", i);
+      out_.add("  call::Output result{}(into, {}{});", i, spec, inputs);
+      arguments.push_back(fmt::format("result{}.abi()", i));
+      filled.push_back(arguments.back() + "->numel > 0");
+      finished.push_back(fmt::format("result{}.finish()", i));
+    }
+    write_launch(count == 1 ? "spec.computes_in" : "spec[0].computes_in",
+                 fmt::to_string(fmt::join(filled, " || ")), arguments);
+    out_.add("  return {};", count == 1 ? finished[0] : "{" + commas(finished) + "}");
+  }
+
+  void write_launch(const std::string& dtypes, const std::string& has_work,
+                    const Words& arguments) {
+    const std::string launch =
+        fmt::format("call::launch({}, {}, {}, {})", op_, dtypes, has_work, commas(arguments));
+    if (entry_.kind != OpKind::kComposite) {
+      out_.add("  {};", launch);
+      return;
+    }
+    out_.add("  if (!{}) {{", launch);
+    write_expansion(entry_.overloads[0]);
+    out_.add("  }}");
+  }
+
+  void write_function(const Overload& overload) {
+    const Signature& signature = overload.signature;
+    const std::vector<Parameter> parameters = cpp_order(overload);
+    out_.add("{} {}({}) try {{", cpp_result(signature), cpp_function(overload),
+             cpp_parameters(parameters));
+    Words keys{"KeySet()"};
+    for (const Parameter& p : parameters) {
+      if (p.type == Type::kTensor && !p.optional) {
+        keys.push_back(fmt::format(R"(call::keys_of({0}, "{0}"))", p.name));
+      } else if (p.holds_tensors()) {
+        keys.push_back(fmt::format("call::keys_of({})", p.name));
+      }
+    }
+    out_.add("  [[maybe_unused]] const KeySet keys = active_keys({});", fmt::join(keys, " | "));
+    if (entry_.kind == OpKind::kComposite) {
+      if (entry_.has_kernel() && overload.form == Form::kPlain) {
+        out_.add("  if (keys.empty()) return run_{}(nullptr, {});", signature.identifier(),
+                 cpp_arguments(parameters));
+      }
+      write_expansion(overload);
+    } else {
+      write_key_dispatch(overload);
+      write_backend_call(overload);
+    }
+    out_.add("}} catch (Error& error) {{\n  error.blame({:?});\n  throw;\n}}", signature.name());
+  }
+
+  void write_key_dispatch(const Overload& overload) {
+    const Signature& signature = overload.signature;
+    Words types{fmt::to_string(signature.results)};
+    for (const Parameter& p : signature.parameters) types.push_back(cpp_type(p));
+    const std::string call =
+        fmt::format("call::typed_to_boxed<{}>({}, keys, {})", commas(types),
+                    operator_object(signature), cpp_arguments(signature.parameters));
+    out_.add("  if (!keys.empty()) [[unlikely]] {{");
+    if (overload.form == Form::kPlain) {
+      out_.add("    return {};", call);
+    } else {
+      out_.add("    {};\n    return {};", call, cpp_order(overload)[0].name);
+    }
+    out_.add("  }}");
+  }
+
+  void write_backend_call(const Overload& overload) {
+    const std::string arguments = cpp_arguments(parameters_);
+    if (entry_.kind == OpKind::kView) {
+      const bool shares = entry_.signature.result_alias != Alias::kNone;
+      out_.add_from(entry_, entry_.shape.line, file_,
+                    "  return call::make({}shape::{}<Tensor>({}));",
+                    shares ? parameters_[0].name + ", " : "", entry_.shape.text, arguments);
+    } else if (overload.form == Form::kPlain) {
+      out_.add("  return run_{}(nullptr, {});", entry_.signature.identifier(), arguments);
+    } else {
+      out_.add("  run_{0}(&{1}, {2});\n  return {1};", entry_.signature.identifier(),
+               cpp_order(overload)[0].name, arguments);
+    }
+  }
+
+  void write_expansion(const Overload& overload) {
+    std::string statement = "return " + cpp_decomposition(entry_) + ";";
+    if (overload.signature.result_alias == Alias::kWritten) {
+      const std::string target = cpp_order(overload)[0].name;
+      const std::optional<std::string> outer = outermost_call(entry_, target);
+      // f(self, ...) becomes f_(self, ...) where there is one, which saves a tensor and a copy.
+      statement = overload.form == Form::kInPlace && outer && has_in_place(*outer)
+                      ? "return " + cpp_decomposition(entry_).insert(outer->size(), "_") + ";"
+                      : fmt::format("call::assign({0}, {1}); return {0};", target,
+                                    cpp_decomposition(entry_));
+    }
+    out_.add("  const call::PinScope pin({});", op_);
+    out_.add_from(entry_, entry_.decompose.line, file_, "  {}", statement);
+  }
+
+  bool has_in_place(const std::string& function) const {
+    for (const Entry* entry : entries_of(library_)) {
+      for (const Overload& overload : entry->overloads) {
+        if (overload.signature.function == function + "_") return true;
+      }
+    }
+    return false;
+  }
+
+  Lines& out_;
+  const Library& library_;
+  const Entry& entry_;
+  const std::vector<Parameter>& parameters_;
+  std::string op_;
+  std::string file_;
+};
+
+}  // namespace
+
+std::string emit_calls(const Library& library, const Family& family) {
+  Lines out;
+  out.add("{}", kBanner);
+  for (const char* header : {"call/boxing", "call/launch", "call/pointwise", "numbers"}) {
+    out.add("#include <opdock/{}.hpp>", header);
+  }
+  out.add("#include <{}/decompositions.hpp>", library.prefix);
+  const auto has_own_rule = [](const Entry& e) { return e.shape && !e.is_pointwise(); };
+  if (std::ranges::any_of(family.entries, has_own_rule)) {
+    out.add("#include <{}/shape/{}.hpp>", library.prefix, family.name);
+  }
+  for (const Entry& entry : family.entries)
+    CallWriter(out, library, entry, family.name + ".cpp").write();
+  return std::move(out).text();
+}
+
+}  // namespace opdock::codegen

@@ -1,0 +1,211 @@
+// One entry of a schema file.
+#include <opdock/fail.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "expression.hpp"
+#include "schema.hpp"
+#include "types.hpp"
+
+namespace opdock::codegen {
+namespace {
+
+using Fields = std::map<std::string, YamlNode>;
+
+/// The position of a node's text among `choices`.
+size_t choice(const YamlNode& node, const char* what, const std::vector<std::string>& choices) {
+  const std::string text = node.text(what);
+  for (size_t i = 0; i < choices.size(); ++i) {
+    if (lower_case(choices[i]) == lower_case(text)) return i;
+  }
+  node.fail(fmt::format("unknown {} \"{}\"; {}", what, text, suggest(text, choices)));
+}
+
+Snippet snippet(const Fields& fields, const char* key) {
+  const YamlNode& node = fields.at(key);
+  return node ? Snippet{one_line(node.text(key)), node.line()} : Snippet{};
+}
+
+Signature read_signature(const YamlNode& node) {
+  const std::string text = node.text("op");
+  try {
+    return parse_signature(text);
+  } catch (const Error& error) {
+    node.fail(error.what());
+  }
+}
+
+DTypeSet read_dtypes(const YamlNode& list) {
+  std::vector<std::string> names{"integral", "floating"};
+  std::vector<DTypeSet> sets{kIntegralDTypes, kFloatingDTypes};
+  for (const DType dtype : kDTypes) {
+    names.emplace_back(name(dtype));
+    sets.emplace_back(dtype);
+  }
+  DTypeSet dtypes;
+  for (const YamlNode& item : list.items()) dtypes = dtypes | sets[choice(item, "dtype", names)];
+  return dtypes;
+}
+
+Parameter& parameter_named(Entry& entry, const YamlNode& node) {
+  std::vector<std::string> names;
+  for (const Parameter& parameter : entry.signature.parameters) names.push_back(parameter.name);
+  return entry.signature.parameters[choice(node, "argument", names)];
+}
+
+void read_kind(Entry& entry, const Fields& fields) {
+  if (fields.at("kind")) {
+    entry.kind = static_cast<OpKind>(
+        choice(fields.at("kind"), "kind", {"view", "primitive", "kernel", "composite"}));
+  } else if (!entry.shape) {
+    entry.kind = OpKind::kComposite;
+  }
+  const bool composite = entry.kind == OpKind::kComposite;
+  if (!(composite ? entry.decompose : entry.shape)) {
+    entry.place.fail(composite ? "the operator needs `shape` for a kernel, or `decompose`"
+                               : "the operator needs `shape`");
+  }
+  if (!composite && entry.decompose) {
+    fields.at("decompose").fail("only a composite has `decompose`; add `kind: composite`");
+  }
+  if (entry.kind == OpKind::kView && entry.signature.results != 1) {
+    entry.place.fail("a view must have one result");
+  }
+  if (entry.has_kernel() && entry.signature.result_alias != Alias::kNone) {
+    entry.place.fail("a kernel's result shares no argument; use `kind: view` or `variants`");
+  }
+  if (entry.has_kernel()) return;
+  for (const char* key : {"dtypes", "adapts", "omit", "choices", "outputs", "assumes", "check",
+                          "promote", "definition", "tolerance", "cases"}) {
+    if (fields.at(key))
+      fields.at(key).fail(fmt::format("`{}` is for an operator with a kernel", key));
+  }
+}
+
+void read_kernel_parameters(Entry& entry, const Fields& fields) {
+  for (const YamlNode& item : fields.at("omit").items())
+    parameter_named(entry, item).omitted = true;
+  for (const YamlNode& item : fields.at("adapts").items()) {
+    Parameter& parameter = parameter_named(entry, item);
+    if (!parameter.holds_tensors()) item.fail("only a tensor can be adapted");
+    parameter.adapted = true;
+  }
+  for (const YamlNode& item : fields.at("promote").items()) {
+    Parameter& parameter = parameter_named(entry, item);
+    if (parameter.type != Type::kScalar) item.fail("only a Scalar needs `promote`");
+    parameter.promotes = true;
+  }
+  for (const auto& [key, list] : fields.at("choices").entries("choices")) {
+    Parameter& parameter = parameter_named(entry, key);
+    if (parameter.type != Type::kString) key.fail("only a str has choices");
+    for (const YamlNode& item : list.items())
+      parameter.choices.push_back(identifier(item, "a choice"));
+  }
+  for (Parameter& parameter : entry.signature.parameters) {
+    // A kernel reads these from its output.
+    const bool placement = parameter.type >= Type::kDType && parameter.type <= Type::kMemoryFormat;
+    if (placement || parameter.name == "pin_memory") parameter.omitted = true;
+    if (parameter.type == Type::kString && !parameter.omitted &&
+        (parameter.choices.empty() || parameter.optional)) {
+      entry.place.fail(fmt::format("\"{}\" is a str, so it needs `choices` and cannot be optional",
+                                   parameter.name));
+    }
+  }
+}
+
+void read_outputs(Entry& entry, const YamlNode& list) {
+  for (const YamlNode& item : list.items()) entry.outputs.push_back(identifier(item, "an output"));
+  if (!list && entry.signature.results == 1) entry.outputs = {"out"};
+  if (entry.outputs.size() != entry.signature.results) {
+    list.fail(fmt::format("`outputs` must name the {} results", entry.signature.results));
+  }
+}
+
+void check_pointwise(const Entry& entry, const Fields& fields) {
+  if (!entry.is_pointwise()) {
+    for (const char* key : {"check", "promote", "definition"}) {
+      if (fields.at(key)) fields.at(key).fail(fmt::format("`{}` is for a pointwise operator", key));
+    }
+    return;
+  }
+  choice(fields.at("shape"), "pointwise rule",
+         {"pointwise", "pointwise_float", "pointwise_compare", "pointwise_select"});
+  if (!entry.definition) entry.place.fail("a pointwise operator needs its `definition`");
+  const std::vector<Parameter>& parameters = entry.signature.parameters;
+  const auto is_input = [](const Parameter& p) { return p.type == Type::kTensor && !p.optional; };
+  const auto inputs = std::ranges::count_if(parameters, &Parameter::holds_tensors);
+  if (inputs < 1 || inputs > 3 || entry.signature.results != 1 ||
+      !std::all_of(parameters.begin(), parameters.begin() + inputs, is_input)) {
+    entry.place.fail("a pointwise operator starts with one to three tensors, and has one result");
+  }
+  check_definition(entry, fields.at("definition"));
+}
+
+Overload read_variant(const Entry& entry, const YamlNode& item) {
+  // `out: NAME` gives an overload name that ATen does not derive in the usual way.
+  const auto named = item.is_map() ? item.fields("a variant", {"out"}) : Fields{};
+  const bool out = item.is_map() || choice(item, "variant", {"inplace", "out"}) == 1;
+  Signature signature = entry.signature;
+  if (signature.results != 1 || signature.result_alias != Alias::kNone ||
+      entry.kind == OpKind::kView) {
+    item.fail("only an operator with one new result can have variants");
+  }
+  signature.result_alias = Alias::kWritten;
+  if (!out) {
+    if (signature.parameters.empty() || signature.parameters[0].written_type != "Tensor") {
+      item.fail("an in-place variant needs a Tensor as the first argument");
+    }
+    signature.function += "_";
+    signature.parameters[0].alias = Alias::kWritten;
+    return {Form::kInPlace, signature};
+  }
+  const bool unnamed = signature.overload.empty() || signature.overload == "Tensor";
+  signature.overload = unnamed ? "out" : signature.overload + "_out";
+  if (item.is_map()) signature.overload = identifier(named.at("out"), "the overload's name");
+  signature.parameters.push_back({.name = "out",
+                                  .type = Type::kTensor,
+                                  .written_type = "Tensor",
+                                  .keyword_only = true,
+                                  .alias = Alias::kWritten});
+  return {Form::kOut, signature};
+}
+
+}  // namespace
+
+Entry read_entry(const YamlNode& node) {
+  const Fields fields =
+      node.fields("an operator", {"op", "doc", "kind", "shape", "dtypes", "adapts", "omit",
+                                  "choices", "outputs", "assumes", "check", "promote", "definition",
+                                  "decompose", "variants", "tolerance", "cases"});
+  Entry entry{.place = fields.at("op"),
+              .signature = read_signature(fields.at("op")),
+              .doc = one_line(fields.at("doc").text("doc")),
+              .assumes = snippet(fields, "assumes").text,
+              .dtypes = read_dtypes(fields.at("dtypes")),
+              .shape = snippet(fields, "shape"),
+              .check = snippet(fields, "check"),
+              .definition = snippet(fields, "definition"),
+              .decompose = snippet(fields, "decompose"),
+              .tolerance = fields.at("tolerance"),
+              .cases = fields.at("cases")};
+  if (entry.shape) identifier(fields.at("shape"), "the shape rule");
+  if (entry.check) identifier(fields.at("check"), "the check");
+  read_kind(entry, fields);
+  if (entry.has_kernel()) {
+    if (entry.dtypes.empty()) {
+      entry.dtypes = entry.shape.text == "pointwise_float" ? kFloatingDTypes : kAllDTypes;
+    }
+    read_kernel_parameters(entry, fields);
+    read_outputs(entry, fields.at("outputs"));
+    check_pointwise(entry, fields);
+  }
+  entry.overloads.push_back({Form::kPlain, entry.signature});
+  for (const YamlNode& item : fields.at("variants").items()) {
+    entry.overloads.push_back(read_variant(entry, item));
+  }
+  return entry;
+}
+
+}  // namespace opdock::codegen

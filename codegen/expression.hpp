@@ -1,0 +1,25 @@
+// The expressions under `definition` and `decompose`. They are a small part of C++: names, numbers,
+// operators and calls.
+#pragma once
+
+#include "schema.hpp"
+
+namespace opdock::codegen {
+
+/// The node's text, which must be a name.
+std::string identifier(const YamlNode& node, const char* what);
+
+/// The names that a definition gives the kernel's arguments: x, y and z for the tensors.
+std::vector<std::string> definition_parameters(const Entry& entry);
+void check_definition(const Entry& entry, const YamlNode& node);
+/// With each choice in quotes replaced by its position.
+std::string cpp_definition(const Entry& entry);
+
+/// `functions` are the operators' C++ names.
+void check_decomposition(const Entry& entry, std::vector<std::string> functions);
+std::string cpp_decomposition(const Entry& entry);
+
+/// The function, if the decomposition is one call whose first argument is `first`.
+std::optional<std::string> outermost_call(const Entry& entry, std::string_view first);
+
+}  // namespace opdock::codegen

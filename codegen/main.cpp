@@ -1,0 +1,51 @@
+#include <opdock/fail.hpp>
+
+#include <cstdio>
+#include <fstream>
+#include <sstream>
+
+#include "emit.hpp"
+
+namespace opdock::codegen {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Leaves a file that would not change alone, so that what depends on it is not built again.
+void write(const fs::path& file, const std::string& text) {
+  std::ostringstream old;
+  old << std::ifstream(file, std::ios::binary).rdbuf();
+  if (old.view() == text) return;
+  fs::create_directories(file.parent_path());
+  if (!(std::ofstream(file, std::ios::binary) << text << std::flush)) {
+    fail("cannot write {}", file.string());
+  }
+}
+
+void generate(const Library& library, const fs::path& folder) {
+  const fs::path host = folder / "host" / library.prefix;
+  write(host / "ops.hpp", emit_api(library));
+  write(host / "decompositions.hpp", emit_decompositions(library));
+  write(folder / "schemas.cpp", emit_schemas(library));
+  for (const Family& family : library.families) {
+    write(folder / "calls" / (family.name + ".cpp"), emit_calls(library, family));
+  }
+  const fs::path plugin = folder / "plugin" / library.prefix;
+  write(plugin / "kernels.h", emit_c_kernels(library));
+  write(plugin / "plugin" / "operators.hpp", emit_plugin_operators(library));
+  write(plugin / "plugin" / "pointwise.inc", emit_pointwise_list(library));
+  write(folder / "operators.md", emit_page(library));
+}
+
+}  // namespace
+}  // namespace opdock::codegen
+
+int main(int argc, char** argv) try {
+  if (argc < 4) opdock::fail("usage: opdock-codegen PREFIX FOLDER SCHEMA.yaml...");
+  using namespace opdock::codegen;
+  generate(read_library(argv[1], {argv + 3, argv + argc}), argv[2]);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 2;
+}

@@ -1,0 +1,167 @@
+#include "types.hpp"
+
+#include <opdock/fail.hpp>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <ranges>
+#include <sstream>
+
+namespace opdock::codegen {
+namespace {
+
+struct Spelling {
+  Type type;
+  std::string_view constant;
+  std::string_view cpp;
+  std::string_view c;  ///< empty if no kernel gets this type
+  std::string_view plugin;
+};
+
+constexpr Spelling kSpellings[] = {
+    {Type::kTensor, "kTensor", "const Tensor&", "const OpdockTensor*", "In"},
+    {Type::kTensorList, "kTensorList", "TensorList", "OpdockTensors", "InList"},
+    {Type::kBool, "kBool", "bool", "bool", "bool"},
+    {Type::kInt, "kInt", "int64_t", "int64_t", "int64_t"},
+    {Type::kFloat, "kFloat", "double", "double", "double"},
+    {Type::kIntList, "kIntList", "IntList", "OpdockInts", "Ints"},
+    {Type::kString, "kString", "std::string_view", "int64_t", "int64_t"},
+    {Type::kScalar, "kScalar", "Scalar", "OpdockScalar", "Scalar"},
+    {Type::kDType, "kDType", "DType", "", ""},
+    {Type::kLayout, "kLayout", "Layout", "", ""},
+    {Type::kDevice, "kDevice", "Device", "", ""},
+    {Type::kMemoryFormat, "kMemoryFormat", "MemoryFormat", "", ""},
+};
+
+const Spelling& spelling(Type type) {
+  return *std::ranges::find(kSpellings, type, &Spelling::type);
+}
+
+template <class Number>
+bool is_a(std::string_view text) {
+  Number number{};
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc{} && stop == text.data() + text.size() &&
+         text.find_first_of("nN") == std::string_view::npos;
+}
+
+bool is_int_list(std::string text) {
+  std::erase(text, ' ');
+  if (!text.starts_with('[') || !text.ends_with(']')) return false;
+  const std::string_view items = std::string_view(text).substr(1, text.size() - 2);
+  return std::ranges::all_of(std::views::split(items, ','),
+                             [](auto item) { return is_a<int64_t>({item.begin(), item.end()}); });
+}
+
+bool is_quoted_word(std::string_view text) {
+  return text.size() >= 2 && (text[0] == '\'' || text[0] == '"') && text.back() == text[0] &&
+         std::ranges::all_of(text.substr(1, text.size() - 2),
+                             [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
+}
+
+}  // namespace
+
+Type type_named(const std::string& base, bool list) {
+  const std::string wanted = (base == "SymInt" ? "int" : base) + (list ? "[]" : "");
+  std::vector<std::string> names;
+  for (const Spelling& known : kSpellings) {
+    if (name(known.type) == wanted) return known.type;
+    names.emplace_back(name(known.type));
+  }
+  fail("unknown type \"{}\"; {}", wanted, suggest(wanted, names));
+}
+
+std::string type_constant(Type type) { return fmt::format("Type::{}", spelling(type).constant); }
+
+std::string cpp_type(const Parameter& parameter) {
+  const std::string_view plain = spelling(parameter.type).cpp;
+  if (!parameter.optional || parameter.type == Type::kTensor) return std::string(plain);
+  return parameter.type == Type::kIntList ? "OptionalIntList"
+                                          : fmt::format("std::optional<{}>", plain);
+}
+
+std::string cpp_result(const Signature& signature) {
+  if (signature.result_alias == Alias::kWritten) return "const Tensor&";
+  if (signature.results <= 1) return signature.results == 0 ? "void" : "Tensor";
+  return fmt::format("std::tuple<{}>",
+                     fmt::join(std::vector<std::string>(signature.results, "Tensor"), ", "));
+}
+
+std::string cpp_namespace(const Signature& signature) {
+  return signature.space == "aten" ? "opdock" : "opdock::" + signature.space;
+}
+
+std::string cpp_parameters(const std::vector<Parameter>& parameters) {
+  const auto declare = [](const Parameter& p) { return cpp_type(p) + " " + p.name; };
+  return fmt::to_string(fmt::join(parameters | std::views::transform(declare), ", "));
+}
+
+std::string cpp_arguments(const std::vector<Parameter>& parameters) {
+  return fmt::to_string(fmt::join(parameters | std::views::transform(&Parameter::name), ", "));
+}
+
+std::string cpp_default(const Parameter& parameter) {
+  const std::string text = parameter.default_value.value_or("");
+  const Type type = parameter.type;
+  const std::string inner = text.size() < 2 ? "" : text.substr(1, text.size() - 2);
+  if (text == "None" && parameter.optional) return "std::nullopt";
+  if ((text == "True" || text == "False") && (type == Type::kBool || type == Type::kScalar)) {
+    return lower_case(text);
+  }
+  if (is_a<int64_t>(text) && (type == Type::kInt || type == Type::kScalar)) return text;
+  if (is_a<double>(text) && (type == Type::kFloat || type == Type::kScalar)) {
+    return is_a<int64_t>(text) ? text + ".0" : text;
+  }
+  if (type == Type::kIntList && is_a<int64_t>(text)) return "{" + text + "}";
+  if (type == Type::kIntList && is_int_list(text)) return "{" + inner + "}";
+  if (type == Type::kString && is_quoted_word(text)) return '"' + inner + '"';
+  if (type == Type::kMemoryFormat && text == "contiguous_format")
+    return "MemoryFormat::kContiguous";
+  fail("the default {} does not suit \"{}\", which is {}", text, parameter.name,
+       parameter.written_type);
+}
+
+std::vector<KernelParameter> kernel_parameters(const Entry& entry) {
+  std::vector<KernelParameter> result;
+  for (const Parameter& parameter : entry.signature.parameters) {
+    if (parameter.omitted) continue;
+    const bool optional_number =
+        parameter.optional && parameter.type >= Type::kBool && parameter.type <= Type::kFloat;
+    const Spelling& as = spelling(optional_number ? Type::kScalar : parameter.type);
+    result.push_back({parameter.name, std::string(as.c), std::string(as.plugin)});
+  }
+  for (const std::string& name : entry.outputs)
+    result.push_back({name, "const OpdockTensor*", "Out"});
+  return result;
+}
+
+std::string kernel_signature(const Entry& entry) {
+  std::string text = "(OpdockCall* call";
+  for (const KernelParameter& parameter : kernel_parameters(entry)) {
+    text += fmt::format(", {} {}", parameter.c_type, parameter.name);
+  }
+  return text + ")";
+}
+
+// FNV-1a.
+uint64_t kernel_hash(const Entry& entry) {
+  uint64_t hash = 0xCBF29CE484222325;
+  for (const char c : kernel_signature(entry)) {
+    hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3;
+  }
+  return hash;
+}
+
+std::string one_line(std::string_view text) {
+  std::istringstream words{std::string(text)};
+  std::string line;
+  for (std::string word; words >> word;) line += (line.empty() ? "" : " ") + word;
+  // A backslash at the end would carry the comment on to the next line.
+  return line.ends_with('\\') ? line + "." : line;
+}
+
+}  // namespace opdock::codegen

@@ -1,0 +1,24 @@
+file(GLOB schemas CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schemas/*.yaml)
+opdock_generate(opdock ${schemas})
+
+add_library(opdock_ops SHARED
+  ${opdock_SOURCES}
+  call/launch.cpp
+  call/operand.cpp
+  call/output.cpp
+  call/pointwise.cpp
+  decompose/copies.cpp
+  decompose/factories.cpp
+  decompose/matmul.cpp
+  decompose/norms.cpp
+  decompose/pointwise.cpp
+  decompose/reductions.cpp
+  decompose/views.cpp
+  decompose/windows.cpp
+  numbers.cpp)
+add_dependencies(opdock_ops opdock_generated)
+target_compile_options(opdock_ops PRIVATE ${OPDOCK_SHORT_LOOPS})
+target_include_directories(opdock_ops PUBLIC include ${opdock_GENERATED}/host)
+target_link_libraries(opdock_ops PUBLIC opdock_core)
+# Operators call each other directly, and the registry points into the library.
+target_link_options(opdock_ops PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)

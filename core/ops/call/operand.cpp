@@ -1,0 +1,45 @@
+#include <opdock/call/operand.hpp>
+#include <opdock/ops.hpp>
+
+namespace opdock::shape {
+
+void Operand<Tensor>::convert(DType dtype) {
+  if (given_->numel() != 1) {
+    converted_ = _to_copy(*given_, dtype);
+    abi_ = &converted_.abi();
+    return;
+  }
+  Scalar::load(given_->data(), given_->dtype()).store(&element_, dtype);
+  element_storage_ = {sizeof(OpdockStorage), 0, 0, 0, sizeof element_};
+  own_ = *abi_;
+  own_.dl.data = &element_;
+  own_.dl.byte_offset = 0;
+  own_.dl.dtype = to_dlpack(dtype);
+  own_.storage = &element_storage_;
+  abi_ = &own_;
+}
+
+void Operand<Tensor>::broadcast(IntList sizes) {
+  const DLTensor& from = abi_->dl;
+  const size_t added = sizes.size() - static_cast<size_t>(from.ndim);
+  int64_t numel = 1;
+  for (size_t d = 0; d < sizes.size(); ++d) {
+    sizes_[d] = sizes[d];
+    strides_[d] = d >= added && from.shape[d - added] == sizes[d] ? from.strides[d - added] : 0;
+    numel = checked_mul(numel, sizes[d]);
+  }
+  if (abi_ != &own_) own_ = *abi_;
+  if (numel != own_.numel) own_.flags &= ~uint32_t{OPDOCK_TENSOR_CONTIGUOUS};
+  own_.numel = numel;
+  own_.dl.ndim = static_cast<int32_t>(sizes.size());
+  own_.dl.shape = sizes_;
+  own_.dl.strides = strides_;
+  abi_ = &own_;
+}
+
+OperandList<Tensor>::OperandList(TensorList given) : size_(given.size()) {
+  if (size_ > kMaxRank) fail("a list of {} tensors is too long; the limit is {}", size_, kMaxRank);
+  for (size_t i = 0; i < size_; ++i) new (&operands_[i]) Operand<Tensor>(given[i]);
+}
+
+}  // namespace opdock::shape

@@ -1,0 +1,81 @@
+#include <opdock/call/output.hpp>
+#include <opdock/ops.hpp>
+
+#include <algorithm>
+#include <vector>
+
+namespace opdock::call {
+namespace {
+
+/// From the first element to just past the last, in elements.
+int64_t span_of(const Tensor& tensor) {
+  if (tensor.is_contiguous()) return tensor.numel();
+  int64_t span = 1;
+  for (size_t d = 0; d < tensor.sizes().size(); ++d) {
+    span += (tensor.sizes()[d] - 1) * tensor.strides()[d];
+  }
+  return span;
+}
+
+/// Marks each element's place. Only strides that interleave, from as_strided, come this far.
+bool visits_a_place_twice(const Tensor& tensor) {
+  if (tensor.numel() > span_of(tensor)) return true;
+  std::vector<bool> seen(static_cast<size_t>(span_of(tensor)));
+  for (int64_t i = 0; i < tensor.numel(); ++i) {
+    int64_t place = 0;
+    int64_t rest = i;
+    for (int64_t d = 0; d < tensor.dim(); rest /= tensor.size(d++)) {
+      place += rest % tensor.size(d) * tensor.stride(d);
+    }
+    if (seen[static_cast<size_t>(place)]) return true;
+    seen[static_cast<size_t>(place)] = true;
+  }
+  return false;
+}
+
+bool overlaps_itself(const Tensor& tensor) {
+  const IntList sizes = tensor.sizes();
+  const IntList strides = tensor.strides();
+  for (size_t d = 0; d < sizes.size(); ++d) {
+    if (sizes[d] == 1) continue;
+    // One step along d must clear everything that the dimensions inside it reach.
+    int64_t reach = 0;
+    for (size_t inner = 0; inner < sizes.size(); ++inner) {
+      if (inner != d && strides[inner] <= strides[d]) reach += (sizes[inner] - 1) * strides[inner];
+    }
+    if (strides[d] <= reach) return strides[d] == 0 || visits_a_place_twice(tensor);
+  }
+  return false;
+}
+
+}  // namespace
+
+void check_destination(const Tensor& into, IntList sizes, DType dtype) {
+  if (into.sizes() != sizes) {
+    fail("the result is {} and the tensor to write it to is {}; their sizes must match",
+         describe_shape(sizes), describe_shape(into.sizes()));
+  }
+  if (!can_cast(dtype, into.dtype())) {
+    fail("the result is {} and cannot be written to a tensor of {}", dtype, into.dtype());
+  }
+  if (!into.is_contiguous() && overlaps_itself(into)) {
+    fail("the tensor to write to has strides {}, so its elements share memory; clone it first",
+         describe_list(into.strides()));
+  }
+}
+
+bool may_overlap(const Tensor& a, const Tensor& b) {
+  const auto start = [](const Tensor& t) { return reinterpret_cast<uintptr_t>(t.data()); };
+  const auto end = [&](const Tensor& t) {
+    return start(t) + static_cast<uintptr_t>(span_of(t) * element_size(t.dtype()));
+  };
+  return std::max(start(a), start(b)) < std::min(end(a), end(b));
+}
+
+void assign(const Tensor& into, const Tensor& result) {
+  if (into.is_same(result)) return;
+  check_destination(into, result.sizes(), result.dtype());
+  copy_(into, result);
+}
+
+}  // namespace opdock::call

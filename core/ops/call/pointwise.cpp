@@ -1,0 +1,56 @@
+#include <opdock/call/pointwise.hpp>
+
+namespace opdock::call {
+namespace {
+
+using shape::Promotion;
+
+/// Whether rounding an input to a half dtype would lose what ATen keeps: it does half arithmetic in
+/// float32, with a number or a tensor of no dimensions at that precision.
+bool needs_float32(const Tensor& input, DType half) {
+  if (input.dim() > 0 || input.dtype() == half) return false;
+  const Scalar number = input.item();
+  uint16_t rounded = 0;
+  number.store(&rounded, half);
+  return Scalar::load(&rounded, half).to_double() != number.to_double();
+}
+
+/// An element may be written where it was read, and nowhere else that is still to be read.
+bool writes_over(const Tensor& into, const Tensor& input) {
+  const bool same_elements = into.data() == input.data() && into.dtype() == input.dtype() &&
+                             into.sizes() == input.sizes() && into.strides() == input.strides();
+  return !same_elements && may_overlap(into, input);
+}
+
+}  // namespace
+
+void Pointwise::adapt(Promotion promotion, Category least, Input* inputs, size_t count) {
+  const Tensor* tensors[kMostInputs] = {};
+  for (size_t i = 0; i < count; ++i) tensors[i] = &*inputs[i];
+  const ListRef<const Tensor*> given(tensors, count);
+  dtype_ = shape::compute_type(promotion, least, given);
+  shape::Spec<Tensor> spec = shape::pointwise(promotion, dtype_, given);
+  if (into_ != nullptr) check_destination(*into_, spec.sizes, spec.dtype);
+
+  if (is_half(dtype_) && (promotion == Promotion::kCommon || promotion == Promotion::kFloat)) {
+    for (const Tensor* input : given) {
+      if (needs_float32(*input, spec.dtype)) dtype_ = kFloat32;
+    }
+    if (dtype_ != spec.dtype && into_ == nullptr) into_ = &(narrow_ = make(spec));
+    spec.dtype = dtype_;
+  }
+
+  bool direct = into_ != nullptr && into_->dtype() == spec.dtype;
+  for (size_t i = 0; i < count; ++i) {
+    direct = direct && !writes_over(*into_, *given[i]);
+    if (i > 0 || promotion != Promotion::kSelect) inputs[i].cast(dtype_);
+    inputs[i].expand(spec.sizes);
+  }
+  if (direct) {
+    into_->note_write();
+  } else {
+    fresh_ = make(spec);
+  }
+}
+
+}  // namespace opdock::call

@@ -1,0 +1,48 @@
+#include <opdock/decompositions.hpp>
+#include <opdock/shape/factories.hpp>
+
+namespace opdock {
+
+Tensor decompose::_to_copy(const Tensor& self, std::optional<DType> dtype,
+                           std::optional<Layout> layout, std::optional<Device> device,
+                           std::optional<bool> pin_memory, bool non_blocking,
+                           std::optional<MemoryFormat> memory_format) {
+  Tensor result = empty_like(self, dtype, layout, device, pin_memory, memory_format);
+  copy_(result, self, non_blocking);
+  return result;
+}
+
+Tensor decompose::to_dtype_layout(const Tensor& self, std::optional<DType> dtype,
+                                  std::optional<Layout> layout, std::optional<Device> device,
+                                  std::optional<bool> pin_memory, bool non_blocking, bool copy,
+                                  std::optional<MemoryFormat> memory_format) {
+  shape::require_host(device);
+  const MemoryFormat format = memory_format.value_or(MemoryFormat::kPreserve);
+  const bool same_format =
+      format == MemoryFormat::kPreserve ||
+      (format == MemoryFormat::kContiguous ? !shape::is_channels_last_like(self)
+                                           : shape::has_format(self, format));
+  if (!copy && dtype.value_or(self.dtype()) == self.dtype() && same_format) return self;
+  return opdock::_to_copy(self, dtype, layout, device, pin_memory, non_blocking, memory_format);
+}
+
+Tensor decompose::contiguous(const Tensor& self, MemoryFormat memory_format) {
+  return shape::has_format(self, memory_format) ? self : clone(self, memory_format);
+}
+
+void decompose::_assert_tensor_metadata(const Tensor& a, OptionalIntList size,
+                                        OptionalIntList stride, std::optional<DType> dtype,
+                                        std::optional<Device> device,
+                                        std::optional<Layout> /*layout*/) {
+  shape::require_host(device);
+  if (dtype && *dtype != a.dtype()) fail("the tensor is {}, and must be {}", a.dtype(), *dtype);
+  if (size && *size != a.sizes()) {
+    fail("the tensor is {}, and must be {}", describe_shape(a.sizes()), describe_shape(*size));
+  }
+  if (stride && *stride != a.strides()) {
+    fail("the tensor has strides {}, and must have {}", describe_list(a.strides()),
+         describe_list(*stride));
+  }
+}
+
+}  // namespace opdock

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <opdock/shape/spec.hpp>
+
+namespace opdock::call {
+
+inline Tensor make(const shape::Spec<Tensor>& spec) {
+  return spec.strides.empty() ? allocate_tensor(spec.sizes, spec.dtype)
+                              : allocate_tensor(spec.sizes, spec.strides, spec.dtype);
+}
+
+inline Tensor make(const Tensor& base, const shape::ViewSpec<Tensor>& spec) {
+  return make_view(base, spec.sizes, spec.strides, spec.offset);
+}
+
+/// Throws unless the caller's tensor can take a result of this shape and dtype.
+OPDOCK_API void check_destination(const Tensor& into, IntList sizes, DType dtype);
+
+/// Whether any byte between one's first and last element lies between the other's. It compares
+/// addresses, since two storages can borrow the same memory.
+OPDOCK_API bool may_overlap(const Tensor& a, const Tensor& b);
+
+/// Writes a composite's result to the tensor of its in-place or `out=` variant.
+OPDOCK_API void assign(const Tensor& into, const Tensor& result);
+
+/// The tensor that a kernel fills. For an in-place or `out=` call that is the caller's own, unless
+/// it overlaps an input or has another dtype: a new one then stands in, and is copied at the end.
+class Output {
+ public:
+  /// The kernel fills `fresh`, or `*into` if `fresh` is undefined.
+  Output(const Tensor* into, Tensor fresh) : into_(into), fresh_(std::move(fresh)) {}
+
+  /// `into` is null for a call that returns a new tensor.
+  template <class... Inputs>
+  Output(const Tensor* into, const shape::Spec<Tensor>& spec, const Inputs&... inputs)
+      : into_(into) {
+    if (into != nullptr) check_destination(*into, spec.sizes, spec.dtype);
+    if (into == nullptr || into->dtype() != spec.dtype || (overlaps(inputs) || ...)) {
+      fresh_ = make(spec);
+    } else {
+      into->note_write();
+    }
+  }
+
+  const OpdockTensor* abi() const { return &(fresh_.defined() ? fresh_ : *into_).abi(); }
+
+  /// The new tensor, or an undefined one if the result went to the caller's.
+  Tensor finish() {
+    if (into_ == nullptr) return std::move(fresh_);
+    if (fresh_.defined()) assign(*into_, fresh_);
+    return {};
+  }
+
+ private:
+  bool overlaps(TensorList inputs) const {
+    bool any = false;
+    for (const Tensor& input : inputs) any = any || (input.defined() && may_overlap(*into_, input));
+    return any;
+  }
+
+  const Tensor* into_;
+  Tensor fresh_;
+};
+
+}  // namespace opdock::call

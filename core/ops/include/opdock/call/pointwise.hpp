@@ -1,0 +1,79 @@
+#pragma once
+
+#include <opdock/call/operand.hpp>
+#include <opdock/call/output.hpp>
+#include <opdock/shape/pointwise.hpp>
+
+namespace opdock::call {
+
+/// The category of a Scalar argument that takes part in promotion.
+inline Category category_of(const std::optional<Scalar>& number) {
+  return number ? category(number->dtype()) : Category::kBool;
+}
+
+/// Gives a pointwise call's inputs one dtype and one shape, and finds its output.
+class Pointwise {
+ public:
+  static constexpr size_t kMostInputs = 3;
+  using Input = shape::Operand<Tensor>;
+
+  template <size_t N>
+  [[gnu::always_inline]] Pointwise(shape::Promotion promotion, Category least, const Tensor* into,
+                                   Input (&inputs)[N])
+      : into_(into) {
+    static_assert(N <= kMostInputs);
+    // Most calls have nothing to promote, broadcast or lay out.
+    const Tensor& first = *inputs[0];
+    const size_t from = promotion == shape::Promotion::kSelect ? 1 : 0;
+    dtype_ = inputs[from]->dtype();
+    if (promotion == shape::Promotion::kFloat) least = Category::kFloating;
+    const DType result = promotion == shape::Promotion::kCompare ? kBool : dtype_;
+    bool plain = category(dtype_) >= least && first.dim() > 0;
+    for (size_t i = 0; i < N; ++i) {
+      plain = plain && inputs[i]->dtype() == (i < from ? kBool : dtype_) &&
+              inputs[i]->is_contiguous() && (i == 0 || inputs[i]->sizes() == first.sizes());
+    }
+    if (plain && into == nullptr) {
+      fresh_ = allocate_tensor(first.sizes(), result);
+      return;
+    }
+    plain = plain && into->dtype() == result && into->is_contiguous() &&
+            (into->is_same(first) || into->sizes() == first.sizes());
+    for (size_t i = 0; i < N; ++i)
+      plain = plain && (into->is_same(*inputs[i]) || apart(*inputs[i], *into));
+    if (plain) {
+      into->note_write();
+    } else {
+      adapt(promotion, least, inputs, N);
+    }
+  }
+
+  /// The dtype that the kernel computes in.
+  DType dtype() const { return dtype_; }
+  const OpdockTensor* abi() const { return &(fresh_.defined() ? fresh_ : *into_).abi(); }
+
+  /// The new tensor, or an undefined one if the result went to the caller's.
+  Tensor finish() {
+    if (fresh_.defined() && into_ != nullptr) assign(*into_, std::exchange(fresh_, {}));
+    return std::move(fresh_.defined() ? fresh_ : narrow_);
+  }
+
+ private:
+  /// For two contiguous tensors of one shape.
+  static bool apart(const Tensor& a, const Tensor& b) {
+    const auto start = [](const Tensor& t) { return reinterpret_cast<uintptr_t>(t.data()); };
+    const auto end = [&](const Tensor& t) {
+      return start(t) + (static_cast<uintptr_t>(t.numel()) * (t.abi().dl.dtype.bits / 8U));
+    };
+    return end(a) <= start(b) || end(b) <= start(a);
+  }
+
+  OPDOCK_API void adapt(shape::Promotion promotion, Category least, Input* inputs, size_t count);
+
+  const Tensor* into_;
+  Tensor fresh_;
+  Tensor narrow_;  ///< the half-precision result of a call that computes in float32
+  DType dtype_;
+};
+
+}  // namespace opdock::call

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <opdock/shape/layout.hpp>
+
+#include <cmath>
+
+namespace opdock::shape {
+
+inline void require_host(std::optional<Device> device) {
+  if (!device || device->type == kDLCPU) return;
+  fail(ErrorCode::kUnsupported, "no backend serves DLPack device type {}; use the host",
+       static_cast<int>(device->type));
+}
+
+template <class T>
+Spec<T> empty(ListOf<T> size, std::optional<DType> dtype, std::optional<Layout> /*layout*/,
+              std::optional<Device> device, std::optional<bool> /*pin_memory*/,
+              std::optional<MemoryFormat> memory_format) {
+  require_host(device);
+  Spec<T> spec(size, dtype.value_or(kFloat32));
+  if (memory_format) set_format(spec, *memory_format);
+  return spec;
+}
+
+template <class T>
+Spec<T> empty_strided(ListOf<T> size, ListOf<T> stride, std::optional<DType> dtype,
+                      std::optional<Layout> /*layout*/, std::optional<Device> device,
+                      std::optional<bool> /*pin_memory*/) {
+  require_host(device);
+  if (size.size() != stride.size()) {
+    fail("size is {} and stride is {}; give one stride for each dimension", describe_list(size),
+         describe_list(stride));
+  }
+  Spec<T> spec(size, dtype.value_or(kFloat32));
+  spec.strides.append(stride);
+  return spec;
+}
+
+template <class T>
+Spec<T> empty_like(const T& self, std::optional<DType> dtype, std::optional<Layout> /*layout*/,
+                   std::optional<Device> device, std::optional<bool> /*pin_memory*/,
+                   std::optional<MemoryFormat> memory_format) {
+  require_host(device);
+  Spec<T> spec(self.sizes(), dtype.value_or(self.dtype()));
+  if (memory_format && *memory_format != MemoryFormat::kPreserve) {
+    set_format(spec, *memory_format);
+  } else {
+    follow_layout<T>(spec, &self);
+  }
+  return spec;
+}
+
+/// How many of start, start + step, ... come before `end`.
+inline int64_t count_steps(const Scalar& start, const Scalar& end, const Scalar& step) {
+  double count = std::ceil((end.to_double() - start.to_double()) / step.to_double());
+  const bool exact = !start.is_floating() && !end.is_floating() && !step.is_floating();
+  if (exact && step.to_int() != 0) {
+    const auto span = static_cast<__int128_t>(end.to_int()) - start.to_int();
+    const __int128_t whole = span / step.to_int();
+    count = static_cast<double>(whole + (span % step.to_int() != 0 ? 1 : 0));
+  }
+  const bool towards = (end.to_double() - start.to_double()) * step.to_double() >= 0;
+  if (!towards || !(count >= 0 && count < 0x1p53)) {
+    fail("steps of {} do not lead from {} to {}", describe(step), describe(start), describe(end));
+  }
+  return static_cast<int64_t>(count);
+}
+
+template <class T>
+Spec<T> arange(Scalar& start, const Scalar& end, Scalar& step, std::optional<DType> dtype,
+               std::optional<Layout> /*layout*/, std::optional<Device> device,
+               std::optional<bool> /*pin_memory*/) {
+  require_host(device);
+  const bool fractional = start.is_floating() || end.is_floating() || step.is_floating();
+  Spec<T> spec(dtype.value_or(fractional ? kFloat32 : kInt64));
+  spec.sizes.push_back(count_steps(start, end, step));
+  for (Scalar* number : {&start, &step}) {
+    *number = is_floating(spec.dtype) ? Scalar(number->to_double()) : Scalar(number->to_int());
+  }
+  return spec;
+}
+
+template <class T>
+Spec<T> random_bits(const DimsOf<T>& size, int64_t /*key*/, int64_t /*counter*/) {
+  return {size, kInt64};
+}
+
+}  // namespace opdock::shape

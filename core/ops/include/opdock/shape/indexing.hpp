@@ -1,0 +1,84 @@
+#pragma once
+
+#include <opdock/shape/spec.hpp>
+
+namespace opdock::shape {
+
+template <class T>
+void adapt_index(const char* name, Operand<T>& index) {
+  if (index->dtype() != kInt64 && index->dtype() != kInt32) {
+    fail("{} is {}; it must be int64 or int32", name, index->dtype());
+  }
+  index.cast(kInt64);
+}
+
+template <class T>
+Spec<T> embedding(const T& weight, Operand<T>& indices, const IntOf<T>& /*padding_idx*/,
+                  bool /*scale_grad_by_freq*/, bool /*sparse*/) {
+  require_rank("weight", weight, 2, 2);
+  adapt_index("indices", indices);
+  Spec<T> spec(indices->sizes(), weight.dtype());
+  spec.sizes.push_back(weight.sizes()[1]);
+  return spec;
+}
+
+template <class T>
+Spec<T> gather(Operand<T>& self, int64_t& dim, Operand<T>& index, bool /*sparse_grad*/) {
+  const size_t along = wrap_dim(dim, self->dim());
+  dim = static_cast<int64_t>(along);
+  adapt_index("index", index);
+  const IntOf<T> one = 1;
+  const ListOf<T> from = self->dim() > 0 ? self->sizes() : ListOf<T>(one);
+  const ListOf<T> wanted = index->dim() > 0 ? index->sizes() : ListOf<T>(one);
+  bool fits = from.size() == wanted.size();
+  for (size_t d = 0; fits && d < from.size(); ++d) fits = d == along || wanted[d] <= from[d];
+  if (!fits && index->numel() != 0) {
+    fail(
+        "self is {} and index is {}; index must have the same rank, and be no larger except in "
+        "dimension {}",
+        describe_shape(self->sizes()), describe_shape(index->sizes()), along);
+  }
+  self.expand(from);
+  return {index->sizes(), self->dtype()};
+}
+
+template <class T>
+Spec<T> index(const T& self, OperandList<T>& indices) {
+  if (indices.size() > self.sizes().size()) {
+    fail(ErrorCode::kOutOfRange, "{} indices are too many for self, which is {}", indices.size(),
+         describe_shape(self.sizes()));
+  }
+  DimsOf<T> common;
+  uint32_t indexed = 0;
+  for (size_t d = 0; d < indices.size(); ++d) {
+    Operand<T>& index = indices[d];
+    if (!index->defined()) continue;
+    if (index->dtype() == kBool || index->dtype() == kUInt8) {
+      fail(ErrorCode::kUnsupported,
+           "a mask as an index is not supported; use where or masked_fill");
+    }
+    adapt_index("an index", index);
+    if (!broadcast_into(common, index->sizes())) {
+      fail("index {} is {}, which does not broadcast with those before it", d,
+           describe_shape(index->sizes()));
+    }
+    indexed |= 1U << d;
+  }
+  if (indexed == 0) fail("every index is None; give at least one");
+
+  // The indices' dimensions replace those that they index if these are adjacent, or else go first.
+  const auto first = static_cast<size_t>(std::countr_zero(indexed));
+  const size_t place = std::has_single_bit((indexed >> first) + 1) ? first : 0;
+  Spec<T> spec(self.dtype());
+  for (size_t d = 0; d < self.sizes().size(); ++d) {
+    if (d == place) spec.sizes.append(common);
+    if (((indexed >> d) & 1U) != 0) {
+      indices[d].expand(common);
+    } else {
+      spec.sizes.push_back(self.sizes()[d]);
+    }
+  }
+  return spec;
+}
+
+}  // namespace opdock::shape

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <opdock/shape/spec.hpp>
+
+namespace opdock::shape {
+
+/// Leaves `dim` sorted and counted from the front. None means all.
+template <class T>
+Spec<T> reduce(const T& self, Dims& dim, bool keepdim, DType dtype) {
+  const uint32_t reduced = dim.empty() ? ~0U : dim_mask(dim, self.dim());
+  Spec<T> spec(dtype);
+  dim.resize(0);
+  for (size_t d = 0; d < self.sizes().size(); ++d) {
+    if (((reduced >> d) & 1U) == 0) {
+      spec.sizes.push_back(self.sizes()[d]);
+      continue;
+    }
+    dim.push_back(static_cast<int64_t>(d));
+    if (keepdim) spec.sizes.push_back(1);
+  }
+  return spec;
+}
+
+template <class T>
+Spec<T> sum(Operand<T>& self, Dims& dim, bool keepdim, std::optional<DType> dtype) {
+  const DType result = dtype.value_or(is_floating(self->dtype()) ? self->dtype() : kInt64);
+  self.cast(result);
+  return reduce(*self, dim, keepdim, result);
+}
+
+template <class T>
+Spec<T> mean(Operand<T>& self, Dims& dim, bool keepdim, std::optional<DType> dtype) {
+  return sum<T>(self, dim, keepdim, dtype.value_or(self->dtype()));
+}
+
+template <class T>
+Spec<T> any(Operand<T>& self, int64_t& dim, bool keepdim) {
+  Dims dims{dim};
+  Spec<T> spec = reduce(*self, dims, keepdim, self->dtype() == kUInt8 ? kUInt8 : kBool);
+  dim = static_cast<int64_t>(wrap_dim(dim, self->dim()));
+  self.cast(kBool);
+  spec.computes_in = kBool;
+  return spec;
+}
+
+template <class T>
+Spec<T> softmax(Operand<T>& self, int64_t& dim, bool half_to_float) {
+  if (half_to_float && !is_half(self->dtype())) {
+    fail("half_to_float is set, and self is {}", self->dtype());
+  }
+  dim = static_cast<int64_t>(wrap_dim(dim, self->dim()));
+  Spec<T> spec(self->sizes(), half_to_float ? kFloat32 : self->dtype());
+  self.cast(spec.dtype);
+  return spec;
+}
+
+}  // namespace opdock::shape

@@ -1,0 +1,55 @@
+#include <opdock/numbers.hpp>
+#include <opdock/shape/pointwise.hpp>
+
+#include <cmath>
+#include <limits>
+
+namespace opdock {
+namespace {
+
+/// The least and the greatest value of a dtype, infinities included.
+std::pair<Scalar, Scalar> range_of(DType dtype) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  if (is_floating(dtype)) return {-kInfinity, kInfinity};
+  if (dtype == kBool) return {false, true};
+  if (dtype == kUInt8) return {0, UINT8_MAX};
+  const auto most = static_cast<int64_t>(UINT64_MAX >> (65U - to_dlpack(dtype).bits));
+  return {-most - 1, most};
+}
+
+bool fits(Scalar number, DType dtype) {
+  if (dtype == kBool) return true;
+  const double value = number.to_double();
+  if (is_floating(dtype)) {
+    double rounded = 0;
+    number.store(&rounded, dtype);
+    return !std::isfinite(value) || std::isfinite(Scalar::load(&rounded, dtype).to_double());
+  }
+  if (number.is_floating() && !(value >= -0x1p63 && value < 0x1p63)) return false;
+  const auto [least, most] = range_of(dtype);
+  // As in ATen, a negative integer wraps into uint8.
+  const bool wraps = dtype == kUInt8 && !number.is_floating();
+  return number.to_int() >= (wraps ? -UINT8_MAX : least.to_int()) &&
+         number.to_int() <= most.to_int();
+}
+
+}  // namespace
+
+Scalar representable(Scalar number, DType dtype) {
+  if (!fits(number, dtype)) fail("{} does not fit in {}", describe(number), dtype);
+  return number;
+}
+
+void shape::check_bounds(DType dtype, std::optional<Scalar>& min, std::optional<Scalar>& max) {
+  if (!min && !max) fail("min and max are both None; give at least one");
+  const auto [least, most] = range_of(dtype);
+  const auto in_dtype = [&](Scalar number) {
+    double element = 0;
+    (is_floating(dtype) ? number : representable(number, dtype)).store(&element, dtype);
+    return Scalar::load(&element, dtype);
+  };
+  min = min && !(min->to_double() < least.to_double()) ? in_dtype(*min) : least;
+  max = max && !(max->to_double() > most.to_double()) ? in_dtype(*max) : most;
+}
+
+}  // namespace opdock

@@ -1,0 +1,38 @@
+# Errors and YAML reading, which the generator uses too.
+add_library(opdock_text STATIC error.cpp yaml/yaml_file.cpp)
+target_include_directories(opdock_text PUBLIC include yaml/include)
+target_link_libraries(opdock_text PUBLIC opdock_abi fmt::fmt yaml-cpp::yaml-cpp)
+
+add_library(opdock_core SHARED
+  config.cpp
+  describe.cpp
+  dispatch.cpp
+  dlpack.cpp
+  host.cpp
+  kernel_offer.cpp
+  library.cpp
+  lineup.cpp
+  loader.cpp
+  log.cpp
+  manifest.cpp
+  operator.cpp
+  pool.cpp
+  prepared_cache.cpp
+  registry.cpp
+  router.cpp
+  scalar.cpp
+  tensor.cpp
+  tensor_memory.cpp
+  value.cpp)
+target_compile_options(opdock_core PRIVATE ${OPDOCK_SHORT_LOOPS})
+target_compile_features(opdock_core PUBLIC cxx_std_20)
+target_include_directories(opdock_core PUBLIC include)
+target_include_directories(opdock_core SYSTEM PRIVATE ${BOOST_DLL_INCLUDE_DIR})
+target_compile_definitions(opdock_core PRIVATE BOOST_DLL_USE_STD_FS)
+target_link_libraries(opdock_core
+  PUBLIC opdock_abi fmt::fmt
+  PRIVATE opdock_text OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+# Threads hold its destructors, and plugins its function table.
+target_link_options(opdock_core PRIVATE LINKER:-z,nodelete)
+# A linker with a sysroot, such as conda's, does not follow our rpath to the libraries that we need.
+target_link_options(opdock_core INTERFACE LINKER:-rpath-link,$<TARGET_FILE_DIR:yaml-cpp::yaml-cpp>)

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <opdock/config.hpp>
+#include <opdock/operator.hpp>
+
+#include <span>
+
+namespace opdock {
+
+class Backend;
+
+/// A plugin's kernel, as the host keeps it.
+struct Kernel {
+  const Backend* backend = nullptr;
+  OpdockTypedKernel typed = nullptr;
+  OpdockBoxedKernel boxed = nullptr;
+  decltype(OpdockKernel::accepts) accepts = nullptr;
+  DTypeSet dtypes;
+  bool contiguous_only = false;
+  OpdockCall call{};  ///< what each call starts from
+};
+
+/// A plugin, opened with one set of options. It lives until the process ends.
+class Backend {
+ public:
+  std::string name;
+  std::string description;
+  std::filesystem::path library;
+  uint32_t abi_version = 0;
+  /// One message for each kernel that was refused, such as for a signature that differs.
+  std::vector<std::string> refused;
+  /// The operators of the kernels that were skipped because this host does not have them.
+  std::vector<std::string> skipped;
+  /// By operator index.
+  std::map<uint32_t, Kernel> kernels;
+
+  /// Null if it has none.
+  const Kernel* kernel(const Operator& op) const {
+    const auto found = kernels.find(op.index());
+    return found == kernels.end() ? nullptr : &found->second;
+  }
+};
+
+/// Loads and opens the plugin, unless that was done before with these options. A failure leaves
+/// nothing behind, and its message says why.
+OPDOCK_API const Backend& load_backend(const BackendConfig& config,
+                                       std::span<const std::filesystem::path> plugin_paths = {});
+
+}  // namespace opdock

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <opdock/backend.hpp>
+#include <opdock/dispatch.hpp>
+
+namespace opdock {
+
+struct Fallback {
+  const Operator* op;
+  const Backend* served_by;
+  uint64_t calls;
+};
+
+/// Decides which backend serves each call, for one config. It lives until the process ends, and any
+/// number of threads may use it.
+class OPDOCK_API Router {
+ public:
+  /// Loads the config's backends, or throws. Configs that mean the same get the same router.
+  static const Router& get(const Config& config);
+  /// The one that this thread's calls use. Unless `configure` came first, the first call reads
+  /// Config::from_environment().
+  static const Router& current();
+
+  /// Makes every later call an error. The loader calls it at exit, before the backends close.
+  static void retire_all();
+
+  /// The backends that loaded, in order of preference.
+  std::span<const Backend* const> backends() const;
+
+  /// Every operator that has fallen back so far, sorted by name.
+  std::vector<Fallback> fallbacks() const;
+
+  /// The kernel that serves a call, given its C arguments. It applies the fallback policy, and
+  /// throws if no backend accepts the call. It returns null if the operator is a composite that
+  /// should expand. `needs_strides` rules out kernels that take only contiguous tensors.
+  const Kernel* select(const Operator& op, DTypeSet dtypes, std::span<const OpdockValue> args,
+                       bool needs_strides) const;
+
+  /// The router for the decomposition of a composite: this one, unless the composite is pinned.
+  const Router& inside(const Operator& composite) const;
+
+  const RouteTable& table() const;
+
+ private:
+  struct State;
+  explicit Router(const State* state) : state_(state) {}
+
+  const State* state_;
+};
+
+/// Sets the backends of every thread that has no UseBackends in force.
+OPDOCK_API void configure(const Config& config);
+
+/// Sets this thread's backends for a scope.
+class UseBackends {
+ public:
+  explicit UseBackends(const Router& router)
+      : outer_(std::exchange(thread_state.routes, &router.table())) {}
+  explicit UseBackends(const Config& config) : UseBackends(Router::get(config)) {}
+  UseBackends(const UseBackends&) = delete;
+  UseBackends& operator=(const UseBackends&) = delete;
+  ~UseBackends() { thread_state.routes = outer_; }
+
+ private:
+  const RouteTable* outer_;
+};
+
+}  // namespace opdock

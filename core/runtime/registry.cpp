@@ -1,0 +1,87 @@
+// Operators by name.
+#include <opdock/fail.hpp>
+#include <opdock/operator.hpp>
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+namespace opdock {
+namespace {
+
+struct Registry {
+  std::mutex mutex;
+  std::map<std::string_view, const Operator*> by_name;
+};
+
+Registry& registry() {
+  static auto* const instance = new Registry;  // never ends: calls may come from static destructors
+  return *instance;
+}
+
+std::string_view without_namespace(std::string_view name) {
+  const size_t colons = name.find("::");
+  return colons == std::string_view::npos ? name : name.substr(colons + 2);
+}
+
+/// The operator's name, cut to the parts that `pattern` has.
+std::string spelled_like(std::string_view pattern, const Operator& op) {
+  std::string_view name = op.name();
+  if (pattern.find(':') == std::string_view::npos) name = without_namespace(name);
+  if (pattern.find('.') == std::string_view::npos)
+    return std::string(name.substr(0, name.find('.')));
+  return std::string(name) + (name.find('.') == std::string_view::npos ? ".default" : "");
+}
+
+}  // namespace
+
+void Operator::define(Typed function, Boxed adapter) {
+  Registry& all = registry();
+  const std::scoped_lock lock(all.mutex);
+  // Index 0 stays free, so that an operator that is not defined yet has no route.
+  const size_t index = all.by_name.size() + 1;
+  if (index >= kMaxOperators)
+    fail("{} is past the limit of {} operators", name(), kMaxOperators - 1);
+  if (!all.by_name.emplace(name(), this).second) fail("{} is defined twice", name());
+  typed_ = function;
+  boxed_ = adapter;
+  index_ = static_cast<uint32_t>(index);
+}
+
+const Operator* find_operator(std::string_view name) {
+  Registry& all = registry();
+  const std::scoped_lock lock(all.mutex);
+  const auto found = all.by_name.find(name);
+  return found == all.by_name.end() ? nullptr : found->second;
+}
+
+std::vector<const Operator*> all_operators() {
+  Registry& all = registry();
+  const std::scoped_lock lock(all.mutex);
+  std::vector<const Operator*> operators;
+  operators.reserve(all.by_name.size());
+  for (const auto& [name, op] : all.by_name) operators.push_back(op);
+  return operators;
+}
+
+std::vector<const Operator*> match_operators(std::string_view pattern) {
+  const std::string glob(pattern);
+  std::vector<const Operator*> operators = all_operators();
+  std::erase_if(operators, [&](const Operator* op) {
+    return fnmatch(glob.c_str(), spelled_like(pattern, *op).c_str(), FNM_CASEFOLD) != 0;
+  });
+  return operators;
+}
+
+std::vector<const Operator*> require_operators(std::string_view pattern) {
+  std::vector<const Operator*> operators = match_operators(pattern);
+  if (!operators.empty()) return operators;
+  std::vector<std::string> names;
+  for (const Operator* op : all_operators()) names.push_back(spelled_like(pattern, *op));
+  fail("unknown operator \"{}\"; {} (`opdock ops` lists them all)", pattern,
+       suggest(pattern, names));
+}
+
+}  // namespace opdock

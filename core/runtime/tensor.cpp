@@ -1,0 +1,40 @@
+#include <opdock/describe.hpp>
+#include <opdock/fail.hpp>
+#include <opdock/tensor.hpp>
+
+namespace opdock {
+
+void fail_rank(size_t rank) { fail("{} dimensions are too many; the limit is {}", rank, kMaxRank); }
+
+void Tensor::fail_dim(int64_t d) const {
+  fail(ErrorCode::kOutOfRange, "{} has no dimension {}", describe(*this), d);
+}
+
+void Tensor::fail_element_type(DType asked) const {
+  fail("the elements are {}, not {}; convert the tensor first", dtype(), asked);
+}
+
+void Tensor::fail_read_only() const {
+  fail("cannot write to {}, which is {}; clone it first", describe(*this),
+       is_constant() ? "constant" : "read-only");
+}
+
+Scalar Tensor::at(IntList indices) const {
+  bool inside = indices.size() == sizes().size();
+  int64_t offset = 0;
+  for (size_t d = 0; inside && d < indices.size(); ++d) {
+    inside = indices[d] >= 0 && indices[d] < sizes()[d];
+    if (inside) offset += indices[d] * strides()[d];
+  }
+  if (!inside) {
+    fail(ErrorCode::kOutOfRange, "{} has no element {}", describe(*this), describe_list(indices));
+  }
+  return Scalar::load(static_cast<const char*>(data()) + (offset * element_size(dtype())), dtype());
+}
+
+Scalar Tensor::item() const {
+  if (numel() != 1) fail("item() needs one element, and {} has {}", describe(*this), numel());
+  return Scalar::load(data(), dtype());
+}
+
+}  // namespace opdock

@@ -1,0 +1,72 @@
+- op: "aten::empty.memory_format(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor"
+  doc: An uninitialised tensor, float32 by default.
+  kind: view
+  shape: empty
+
+- op: "aten::empty_strided(SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
+  doc: An uninitialised tensor with the given strides.
+  kind: view
+  shape: empty_strided
+
+- op: "aten::empty_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor"
+  doc: An uninitialised tensor with the sizes of another and, by default, its dtype and order in memory.
+  kind: view
+  shape: empty_like
+
+- op: "aten::full(SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
+  doc: A tensor of one value, which also gives the default dtype.
+  decompose: cpp
+
+- op: "aten::full_like(Tensor self, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor"
+  doc: A tensor of one value, shaped like another.
+  decompose: fill_(empty_like(self, dtype, layout, device, pin_memory, memory_format), fill_value)
+
+- op: "aten::zeros(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
+  doc: A tensor of zeros.
+  decompose: full(size, 0.0, dtype, layout, device, pin_memory)
+
+- op: "aten::ones(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
+  doc: A tensor of ones.
+  decompose: full(size, 1.0, dtype, layout, device, pin_memory)
+
+- op: "aten::new_ones(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
+  doc: A tensor of ones, by default with the dtype of another.
+  decompose: ones(size, dtype.value_or(self.dtype()), layout, device, pin_memory)
+
+- op: "aten::scalar_tensor(Scalar s, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
+  doc: A tensor with no dimensions, float32 by default.
+  decompose: fill_(empty({}, dtype, layout, device, pin_memory), s)
+
+- op: "aten::arange.start_step(Scalar start, Scalar end, Scalar step=1, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
+  doc: The numbers from `start` in steps of `step` that come before `end`.
+  shape: arange
+  dtypes: [integral, floating]
+  omit: [end]
+  assumes: >
+    Element i is `start + i * step`. Both are floats if `out` is floating, and ints if it is not.
+
+- op: "aten::arange.start(Scalar start, Scalar end, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
+  doc: The same in steps of 1.
+  decompose: arange(start, end, 1, dtype, layout, device, pin_memory)
+
+- op: "aten::arange(Scalar end, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
+  doc: The same from 0.
+  decompose: arange(0, end, 1, dtype, layout, device, pin_memory)
+
+- op: "core::random_bits(SymInt[] size, int key, int counter) -> Tensor"
+  doc: >
+    Random int64 elements from Philox4x32-10. Row-major elements 2n and 2n + 1 are words 0 and 1
+    and words 2 and 3, low word first, of the block whose counter is `counter + n`. That sum wraps
+    at 64 bits and fills counter words 0 and 1, with zeros after it. `key` fills both key words.
+  kind: primitive
+  shape: random_bits
+  dtypes: [int64]
+  omit: [size]
+
+- op: "aten::rand(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
+  doc: Uniform random numbers in [0, 1). They are not PyTorch's for the same seed.
+  decompose: cpp
+
+- op: "aten::randn(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
+  doc: Standard normal random numbers. They are not PyTorch's for the same seed.
+  decompose: cpp

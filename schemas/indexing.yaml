@@ -1,0 +1,33 @@
+- op: "aten::gather(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor"
+  doc: >
+    For each element of `index`, the element of `self` at the same place, but with that index along
+    `dim`. A negative index is an error.
+  kind: primitive
+  shape: gather
+  dtypes: [bool, integral, floating]
+  adapts: [self, index]
+  omit: [sparse_grad]
+  variants: [out]
+  assumes: >
+    `index` is int64, and has the sizes of `out`. `self` has their rank, or rank 1 if that is 0. `dim`
+    counts from the front. The kernel checks each index.
+
+- op: "aten::embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool scale_grad_by_freq=False, bool sparse=False) -> Tensor"
+  doc: The row of `weight` for each index. A negative index is an error.
+  shape: embedding
+  dtypes: [bool, integral, floating]
+  adapts: [indices]
+  omit: [padding_idx, scale_grad_by_freq, sparse]
+  variants: [out]
+  assumes: The weight is a matrix, and the indices are int64. The kernel checks each index.
+
+- op: "aten::index.Tensor(Tensor self, Tensor?[] indices) -> Tensor"
+  doc: >
+    Indexing by integer tensors, one or None for each leading dimension. A negative index counts from
+    the end. The indices broadcast, and their dimensions replace those that they index if these are
+    adjacent, or else go first. A bool mask is not supported.
+  shape: index
+  dtypes: [bool, integral, floating]
+  adapts: [indices]
+  variants: [out: Tensor_out]
+  assumes: At least one index is present. All are int64, with one shape. The kernel checks each index.

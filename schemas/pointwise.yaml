@@ -1,0 +1,272 @@
+- op: "aten::add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor"
+  doc: Sum.
+  kind: primitive
+  shape: pointwise
+  dtypes: [bool, integral, floating]
+  check: check_alpha
+  definition: x + alpha * y
+  variants: [inplace, out]
+  tolerance: {ulp: 1}
+
+- op: "aten::add.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor"
+  doc: Sum with a number.
+  decompose: add(self, wrap(other), alpha)
+  variants: [inplace]
+
+- op: "aten::sub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor"
+  doc: Difference.
+  shape: pointwise
+  dtypes: [integral, floating]
+  check: check_alpha
+  definition: x - alpha * y
+  variants: [inplace, out]
+  tolerance: {ulp: 1}
+
+- op: "aten::sub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor"
+  doc: Difference from a number.
+  decompose: sub(self, wrap(other), alpha)
+  variants: [inplace]
+
+- op: "aten::rsub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor"
+  doc: A number less the tensor.
+  decompose: sub(wrap(other), self, alpha)
+
+- op: "aten::mul.Tensor(Tensor self, Tensor other) -> Tensor"
+  doc: Product.
+  kind: primitive
+  shape: pointwise
+  dtypes: [bool, integral, floating]
+  definition: x * y
+  variants: [inplace, out]
+  tolerance: {ulp: 1}
+
+- op: "aten::mul.Scalar(Tensor self, Scalar other) -> Tensor"
+  doc: Product with a number.
+  decompose: mul(self, wrap(other))
+  variants: [inplace]
+
+- op: "aten::div.Tensor(Tensor self, Tensor other) -> Tensor"
+  doc: Quotient, with no rounding to an integer.
+  kind: primitive
+  shape: pointwise_float
+  dtypes: [floating]
+  definition: x / y
+  variants: [inplace, out]
+  tolerance: {ulp: 1}
+
+- op: "aten::div.Scalar(Tensor self, Scalar other) -> Tensor"
+  doc: Quotient by a number.
+  decompose: div(self, wrap(other))
+  variants: [inplace]
+
+- op: "aten::exp(Tensor self) -> Tensor"
+  doc: Exponential.
+  kind: primitive
+  shape: pointwise_float
+  dtypes: [floating]
+  definition: exp(x)
+  variants: [inplace, out]
+  tolerance: {ulp: 2}
+
+- op: "aten::log(Tensor self) -> Tensor"
+  doc: Natural logarithm.
+  kind: primitive
+  shape: pointwise_float
+  dtypes: [floating]
+  definition: log(x)
+  variants: [inplace, out]
+  tolerance: {ulp: 2}
+
+- op: "aten::sqrt(Tensor self) -> Tensor"
+  doc: Square root.
+  kind: primitive
+  shape: pointwise_float
+  dtypes: [floating]
+  definition: sqrt(x)
+  variants: [inplace, out]
+  tolerance: {ulp: 1}
+
+- op: "aten::cos(Tensor self) -> Tensor"
+  doc: Cosine.
+  kind: primitive
+  shape: pointwise_float
+  dtypes: [floating]
+  definition: cos(x)
+  variants: [inplace, out]
+  tolerance: {ulp: 4}
+
+- op: "aten::tanh(Tensor self) -> Tensor"
+  doc: Hyperbolic tangent.
+  shape: pointwise_float
+  dtypes: [floating]
+  definition: tanh(x)
+  variants: [inplace, out]
+  tolerance: {ulp: 4}
+
+- op: "aten::sigmoid(Tensor self) -> Tensor"
+  doc: Logistic function.
+  shape: pointwise_float
+  dtypes: [floating]
+  definition: 1 / (1 + exp(-x))
+  variants: [inplace, out]
+  tolerance: {ulp: 4}
+
+- op: "aten::silu(Tensor self) -> Tensor"
+  doc: Sigmoid linear unit.
+  shape: pointwise
+  dtypes: [floating]
+  definition: x / (1 + exp(-x))
+  variants: [inplace, out]
+  tolerance: {ulp: 4}
+
+- op: "aten::relu(Tensor self) -> Tensor"
+  doc: Rectified linear unit. NaN stays NaN.
+  shape: pointwise
+  dtypes: [integral, floating]
+  definition: maximum(x, 0)
+  variants: [inplace, out]
+
+- op: "aten::gelu(Tensor self, *, str approximate='none') -> Tensor"
+  doc: Gaussian error linear unit.
+  shape: pointwise
+  dtypes: [floating]
+  choices: {approximate: [none, tanh]}
+  definition: >
+    approximate == "tanh" ? x / (1 + exp(-sqrt(8 / pi) * (x + 0.044715 * x * x * x)))
+    : x / 2 * erfc(-x / sqrt(2))
+  variants: [inplace, out]
+  tolerance: {ulp: 4}
+
+- op: "aten::hardsigmoid(Tensor self) -> Tensor"
+  doc: A sigmoid of three straight pieces.
+  shape: pointwise
+  dtypes: [floating]
+  definition: minimum(maximum(x + 3, 0), 6) / 6
+  variants: [inplace, out]
+  tolerance: {ulp: 2}
+
+- op: "aten::hardswish(Tensor self) -> Tensor"
+  doc: The input times its `hardsigmoid`.
+  shape: pointwise
+  dtypes: [floating]
+  definition: x * (minimum(maximum(x + 3, 0), 6) / 6)
+  variants: [inplace, out]
+  tolerance: {ulp: 3}
+
+- op: "aten::clamp(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor"
+  doc: Limits each element to a range. NaN in an element or a bound gives NaN.
+  shape: pointwise
+  dtypes: [integral, floating]
+  promote: [min, max]
+  check: check_bounds
+  definition: minimum(maximum(x, min), max)
+  variants: [inplace, out]
+  assumes: Both bounds are present, and are values of the dtype.
+
+- op: "aten::dropout(Tensor input, float p, bool train) -> Tensor"
+  doc: In training, zeroes each element with probability `p` and scales the rest. Otherwise the input itself.
+  decompose: cpp
+
+- op: "aten::dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)"
+  doc: The same in place.
+  decompose: dropout(self, p, train)
+
+- op: "aten::eq.Tensor(Tensor self, Tensor other) -> Tensor"
+  doc: Equal.
+  kind: primitive
+  shape: pointwise_compare
+  dtypes: [bool, integral, floating]
+  definition: x == y
+  variants: [inplace, out: Tensor_out]
+
+- op: "aten::eq.Scalar(Tensor self, Scalar other) -> Tensor"
+  doc: Equal to a number.
+  decompose: eq(self, wrap(other))
+
+- op: "aten::ne.Tensor(Tensor self, Tensor other) -> Tensor"
+  doc: Not equal.
+  shape: pointwise_compare
+  dtypes: [bool, integral, floating]
+  definition: x != y
+  variants: [inplace, out: Tensor_out]
+
+- op: "aten::ne.Scalar(Tensor self, Scalar other) -> Tensor"
+  doc: Not equal to a number.
+  decompose: ne(self, wrap(other))
+
+- op: "aten::lt.Tensor(Tensor self, Tensor other) -> Tensor"
+  doc: Less than.
+  kind: primitive
+  shape: pointwise_compare
+  dtypes: [bool, integral, floating]
+  definition: x < y
+  variants: [inplace, out: Tensor_out]
+
+- op: "aten::lt.Scalar(Tensor self, Scalar other) -> Tensor"
+  doc: Less than a number.
+  decompose: lt(self, wrap(other))
+
+- op: "aten::le.Tensor(Tensor self, Tensor other) -> Tensor"
+  doc: At most.
+  shape: pointwise_compare
+  dtypes: [bool, integral, floating]
+  definition: x <= y
+  variants: [inplace, out: Tensor_out]
+
+- op: "aten::le.Scalar(Tensor self, Scalar other) -> Tensor"
+  doc: At most a number.
+  decompose: le(self, wrap(other))
+
+- op: "aten::gt.Tensor(Tensor self, Tensor other) -> Tensor"
+  doc: Greater than.
+  decompose: lt(other, self)
+  variants: [inplace, out: Tensor_out]
+
+- op: "aten::gt.Scalar(Tensor self, Scalar other) -> Tensor"
+  doc: Greater than a number.
+  decompose: lt(wrap(other), self)
+
+- op: "aten::ge.Tensor(Tensor self, Tensor other) -> Tensor"
+  doc: At least.
+  decompose: le(other, self)
+  variants: [inplace, out: Tensor_out]
+
+- op: "aten::ge.Scalar(Tensor self, Scalar other) -> Tensor"
+  doc: At least a number.
+  decompose: le(wrap(other), self)
+
+- op: "aten::logical_not(Tensor self) -> Tensor"
+  doc: True where the element is zero.
+  shape: pointwise_compare
+  dtypes: [bool, integral, floating]
+  definition: x == 0
+  variants: [inplace, out]
+
+- op: "aten::bitwise_and.Tensor(Tensor self, Tensor other) -> Tensor"
+  doc: Bitwise and.
+  kind: primitive
+  shape: pointwise
+  dtypes: [bool, integral]
+  definition: x & y
+  variants: [inplace, out: Tensor_out]
+
+- op: "aten::__and__.Tensor(Tensor self, Tensor other) -> Tensor"
+  doc: Python's `&`.
+  decompose: bitwise_and(self, other)
+
+- op: "aten::where.self(Tensor condition, Tensor self, Tensor other) -> Tensor"
+  doc: Picks from `self` where the condition holds, and from `other` elsewhere.
+  kind: primitive
+  shape: pointwise_select
+  dtypes: [bool, integral, floating]
+  definition: "x ? y : z"
+  variants: [out]
+
+- op: "aten::where.ScalarOther(Tensor condition, Tensor self, Scalar other) -> Tensor"
+  doc: The same with a number for `other`.
+  decompose: where(condition, self, wrap(other))
+
+- op: "aten::masked_fill.Scalar(Tensor self, Tensor mask, Scalar value) -> Tensor"
+  doc: One value in place of the elements where the mask holds.
+  decompose: where(mask, scalar_tensor(value, self.dtype()), self)
+  variants: [inplace]

@@ -1,0 +1,80 @@
+- op: "aten::alias(Tensor(a) self) -> Tensor(a)"
+  doc: The same elements under the same sizes.
+  kind: view
+  shape: alias
+
+- op: "aten::detach(Tensor(a) self) -> Tensor(a)"
+  doc: The same elements, outside any gradient.
+  kind: view
+  shape: alias
+
+- op: "aten::detach_(Tensor(a!) self) -> Tensor(a!)"
+  doc: Takes the tensor itself out of any gradient.
+  decompose: self
+
+- op: "aten::as_strided(Tensor(a) self, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) -> Tensor(a)"
+  doc: Any sizes and strides that stay within the storage.
+  kind: view
+  shape: as_strided
+
+- op: "aten::view(Tensor(a) self, SymInt[] size) -> Tensor(a)"
+  doc: The elements in row-major order under other sizes, if strides can express that. One size may be -1.
+  kind: view
+  shape: view
+
+- op: "aten::reshape(Tensor(a) self, SymInt[] shape) -> Tensor(a)"
+  doc: A view where there is one, and otherwise a copy.
+  decompose: cpp
+
+- op: "aten::flatten.using_ints(Tensor(a) self, int start_dim=0, int end_dim=-1) -> Tensor(a)"
+  doc: Merges a run of dimensions.
+  decompose: cpp
+
+- op: "aten::expand(Tensor(a) self, SymInt[] size, *, bool implicit=False) -> Tensor(a)"
+  doc: Repeats dimensions of size 1, and adds new ones in front. A size of -1 stays as it is.
+  kind: view
+  shape: expand
+
+- op: "aten::permute(Tensor(a) self, int[] dims) -> Tensor(a)"
+  doc: Reorders the dimensions.
+  kind: view
+  shape: permute
+
+- op: "aten::transpose.int(Tensor(a) self, int dim0, int dim1) -> Tensor(a)"
+  doc: Swaps two dimensions.
+  kind: view
+  shape: transpose
+
+- op: "aten::t(Tensor(a) self) -> Tensor(a)"
+  doc: Transposes a matrix.
+  kind: view
+  shape: t
+
+- op: "aten::unsqueeze(Tensor(a) self, int dim) -> Tensor(a)"
+  doc: Adds a dimension of size 1.
+  kind: view
+  shape: unsqueeze
+
+- op: "aten::squeeze.dims(Tensor(a) self, int[] dim) -> Tensor(a)"
+  doc: Drops those of the given dimensions whose size is 1.
+  kind: view
+  shape: squeeze
+
+- op: "aten::squeeze.dim(Tensor(a) self, int dim) -> Tensor(a)"
+  doc: Drops a dimension if its size is 1.
+  kind: view
+  shape: squeeze
+
+- op: "aten::squeeze(Tensor(a) self) -> Tensor(a)"
+  doc: Drops every dimension of size 1.
+  decompose: cpp
+
+- op: "aten::select.int(Tensor(a) self, int dim, SymInt index) -> Tensor(a)"
+  doc: One position along a dimension, which is dropped.
+  kind: view
+  shape: select
+
+- op: "aten::slice.Tensor(Tensor(a) self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor(a)"
+  doc: A range along a dimension. Negative bounds count from the end, and bounds past it are cut back.
+  kind: view
+  shape: slice
