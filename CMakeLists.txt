@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(opdock VERSION 0.1.0 LANGUAGES C CXX)
 
 option(OPDOCK_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
-option(OPDOCK_BENCHMARKS "Build the benchmarks, which need libtorch" OFF)
+set(OPDOCK_LIBTORCH "" CACHE PATH "Where libtorch is installed, for the benchmarks")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

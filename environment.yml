@@ -17,3 +17,4 @@ dependencies:
   - onednn=3.13=omp*
   - yaml-cpp=0.8
   - gtest=1.17
+  - benchmark=1.9

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <ATen/ATen.h>
+#include <c10/core/InferenceMode.h>
+
+namespace side {
+
+using namespace at;
+using Sizes = IntArrayRef;
+using Session = c10::InferenceMode;
+
+inline constexpr ScalarType kInt64 = kLong;
+inline constexpr ScalarType kFloat16 = kHalf;
+inline constexpr ScalarType kFloat64 = kDouble;
+
+// ATen has these only as methods.
+inline const Tensor& add_(const Tensor& a, const Tensor& b) { return a.add_(b); }
+inline Tensor contiguous(const Tensor& a) { return a.contiguous(); }
+inline Tensor to(const Tensor& a, ScalarType dtype) { return a.to(dtype); }
+inline Tensor view(const Tensor& a, Sizes sizes) { return a.view(sizes); }
+
+}  // namespace side
