@@ -22,3 +22,6 @@ target_include_directories(opdock_ops PUBLIC include ${opdock_GENERATED}/host)
 target_link_libraries(opdock_ops PUBLIC opdock_core)
 # Operators call each other directly, and the registry points into the library.
 target_link_options(opdock_ops PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
+# A program that makes only boxed calls names none of its symbols, and still needs it.
+target_link_options(opdock_ops INTERFACE
+  LINKER:--push-state,--no-as-needed,$<TARGET_LINKER_FILE:opdock_ops>,--pop-state)

@@ -3,10 +3,8 @@
 #include <opdock/operator.hpp>
 
 namespace opdock {
-namespace {
 
-/// The argument with exactly the schema's type. `owner` keeps what that needs made.
-ValueRef convert(const Argument& argument, const ValueRef& given, Value& owner) {
+ValueRef convert_argument(const Argument& argument, const ValueRef& given, Value& owner) {
   if (given.type() == argument.type || (given.is_none() && argument.optional)) return given;
   if (given.is_number()) {
     const bool integral = given.type() != Type::kFloat;
@@ -35,8 +33,6 @@ ValueRef convert(const Argument& argument, const ValueRef& given, Value& owner) 
   fail("{} must be {}, not {}", argument.name, name(argument.type), name(given.type()));
 }
 
-}  // namespace
-
 std::vector<Value> Operator::call(ListRef<ValueRef> args) const {
   std::vector<Value> results(schema_->results);
   call(args, results);
@@ -54,7 +50,7 @@ void Operator::convert_and_call(ListRef<ValueRef> args, Value* results) const {
     for (size_t i = 0; i < arguments.size(); ++i) {
       if (i >= args.size() && !arguments[i].has_default) fail("{} is missing", arguments[i].name);
       const ValueRef& given = i < args.size() ? args[i] : arguments[i].default_value;
-      converted[i] = convert(arguments[i], given, owners[i]);
+      converted[i] = convert_argument(arguments[i], given, owners[i]);
     }
   } catch (Error& error) {
     error.blame(name());

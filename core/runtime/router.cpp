@@ -25,6 +25,7 @@ struct Plan {
   const Backend* preferred = nullptr;
   std::vector<Step> steps;  ///< the kernels to try, in order
   const Router* inside = nullptr;
+  mutable std::atomic<uint64_t> expansions = 0;
 };
 
 struct Tables {
@@ -170,7 +171,10 @@ const Kernel* Router::select(const Operator& op, DTypeSet dtypes, std::span<cons
     if (step.kernel->backend != plan.preferred) state_->fall_back(plan, step, dtypes);
     return step.kernel;
   }
-  if (op.schema().kind == OpKind::kComposite) return nullptr;
+  if (op.schema().kind == OpKind::kComposite) {
+    plan.expansions.fetch_add(1, std::memory_order_relaxed);
+    return nullptr;
+  }
   fail(ErrorCode::kUnsupported, "no backend serves the call: {}", why_not(plan, dtypes));
 }
 
@@ -184,6 +188,10 @@ std::vector<Fallback> Router::fallbacks() const {
     }
   }
   return fallbacks;
+}
+
+uint64_t Router::expansions(const Operator& composite) const {
+  return state_->plan(composite).expansions;
 }
 
 void configure(const Config& config) { process_routes.store(&Router::get(config).table()); }

@@ -22,6 +22,7 @@ function(opdock_generate prefix)
       ${folder}/plugin/${prefix}/kernels.h
       ${folder}/plugin/${prefix}/plugin/operators.hpp
       ${folder}/plugin/${prefix}/plugin/pointwise.inc
+      ${folder}/conformance_table.cpp
       ${folder}/operators.md
     COMMAND opdock-codegen ${prefix} ${folder} ${ARGN}
     COMMAND ${CMAKE_COMMAND} -E touch ${folder}/stamp

@@ -1,4 +1,4 @@
-"""Times Opdock beside libtorch and PyTorch, taking turns, and prints Markdown tables."""
+"""Times Opdock beside libtorch, taking turns, and prints Markdown tables."""
 
 import argparse
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import operators
 import process
 
-PARTS = ["call", "small", "large", "process", "models"]
+PARTS = ["call", "small", "large", "process"]
 
 
 def main():
@@ -25,10 +25,6 @@ def main():
         print(f"\n## {part}\n", flush=True)
         if part == "process":
             process.compare(options)
-        elif part == "models":
-            import models  # loads PyTorch, which the other parts do not need
-
-            models.compare(options)
         else:
             operators.compare(part, options)
 

@@ -5,6 +5,14 @@
 
 #include <span>
 
+// Marks a function whose result lives as long as the process, so that GCC does not take it for a
+// reference into a temporary argument.
+#if __has_cpp_attribute(gnu::no_dangling)
+#define OPDOCK_IMMORTAL __attribute__((no_dangling))
+#else
+#define OPDOCK_IMMORTAL
+#endif
+
 namespace opdock {
 
 class Backend;
@@ -43,7 +51,7 @@ class Backend {
 
 /// Loads and opens the plugin, unless that was done before with these options. A failure leaves
 /// nothing behind, and its message says why.
-OPDOCK_API const Backend& load_backend(const BackendConfig& config,
-                                       std::span<const std::filesystem::path> plugin_paths = {});
+OPDOCK_API OPDOCK_IMMORTAL const Backend& load_backend(
+    const BackendConfig& config, std::span<const std::filesystem::path> plugin_paths = {});
 
 }  // namespace opdock

@@ -35,6 +35,9 @@ struct Argument {
   ValueRef default_value;
 };
 
+/// `given` with exactly the argument's type, or an error. `owner` keeps what that needs made.
+OPDOCK_API ValueRef convert_argument(const Argument& argument, const ValueRef& given, Value& owner);
+
 /// What the generator knows of an operator.
 struct Schema {
   std::string_view name;       ///< "aten::add.Tensor"

@@ -16,7 +16,7 @@ struct Fallback {
 class OPDOCK_API Router {
  public:
   /// Loads the config's backends, or throws. Configs that mean the same get the same router.
-  static const Router& get(const Config& config);
+  OPDOCK_IMMORTAL static const Router& get(const Config& config);
   /// The one that this thread's calls use. Unless `configure` came first, the first call reads
   /// Config::from_environment().
   static const Router& current();
@@ -29,6 +29,9 @@ class OPDOCK_API Router {
 
   /// Every operator that has fallen back so far, sorted by name.
   std::vector<Fallback> fallbacks() const;
+
+  /// How many calls of a composite that a plugin may override have expanded instead.
+  uint64_t expansions(const Operator& composite) const;
 
   /// The kernel that serves a call, given its C arguments. It applies the fallback policy, and
   /// throws if no backend accepts the call. It returns null if the operator is a composite that

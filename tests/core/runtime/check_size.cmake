@@ -1,0 +1,5 @@
+execute_process(COMMAND ${STRIP} -o stripped_core.so ${LIBRARY} COMMAND_ERROR_IS_FATAL ANY)
+file(SIZE stripped_core.so bytes)
+if(bytes GREATER_EQUAL 1000000)
+  message(FATAL_ERROR "the stripped core has ${bytes} bytes")
+endif()
