@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string_view>
+
+namespace opdock {
+
+/// Writes the parts to a new file and renames it over `file`, so that no reader sees half of it.
+/// The messages of its errors leave the path to the caller.
+void write_whole_file(const std::filesystem::path& file, std::span<const std::string_view> parts);
+
+}  // namespace opdock
