@@ -9,7 +9,20 @@ elseif(NOT hwy_FOUND)
 endif()
 
 opdock_add_plugin(onednn FOLDER ${OPDOCK_PLUGIN_FOLDER} SOURCES
-  plugin.cpp)
+  plugin.cpp
+  loops/conversions.cpp
+  loops/copy.cpp
+  loops/factories.cpp
+  loops/indexing.cpp
+  loops/moves.cpp
+  loops/pointwise.cpp
+  loops/pointwise_floats.cpp
+  loops/pointwise_halves.cpp
+  loops/pointwise_integers.cpp
+  loops/reductions.cpp
+  loops/sum_tree.cpp
+  loops/sums.cpp
+  loops/tiles.cpp)
 add_dependencies(opdock_plugins onednn_plugin)
 target_include_directories(onednn_plugin PRIVATE .)
 target_link_libraries(onednn_plugin PRIVATE DNNL::dnnl hwy::hwy OpenMP::OpenMP_CXX)

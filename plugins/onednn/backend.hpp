@@ -26,13 +26,13 @@ void parallel_for(const plugin::Call& call, int64_t count, int64_t grain, const 
 
 }  // namespace opdock::onednn
 
-/// The address of `opdock::onednn::HWY_NAMESPACE::name` as compiled for an Isa. It stands in for
-/// HWY_DYNAMIC_DISPATCH, whose choice is the whole process's and not one backend's.
+/// The address of a function in `opdock::onednn::HWY_NAMESPACE`, as compiled for an Isa. It stands
+/// in for HWY_DYNAMIC_DISPATCH, whose choice is the whole process's and not one backend's.
 #if defined(__x86_64__)
-#define OPDOCK_FOR_ISA(isa, name)                          \
-  ((isa) == ::opdock::onednn::Isa::kAvx512 ? &N_AVX3::name \
-   : (isa) == ::opdock::onednn::Isa::kAvx2 ? &N_AVX2::name \
-                                           : &HWY_STATIC_DISPATCH(name))
+#define OPDOCK_FOR_ISA(isa, ...)                                  \
+  ((isa) == ::opdock::onednn::Isa::kAvx512 ? &N_AVX3::__VA_ARGS__ \
+   : (isa) == ::opdock::onednn::Isa::kAvx2 ? &N_AVX2::__VA_ARGS__ \
+                                           : &HWY_STATIC_NAMESPACE::__VA_ARGS__)
 #else
-#define OPDOCK_FOR_ISA(isa, name) (static_cast<void>(isa), &HWY_STATIC_DISPATCH(name))
+#define OPDOCK_FOR_ISA(isa, ...) (static_cast<void>(isa), &HWY_STATIC_NAMESPACE::__VA_ARGS__)
 #endif

@@ -10,8 +10,6 @@
 #include <hwy/highway.h>
 #include <opdock/plugin/element_traits.hpp>
 
-#include <limits>
-
 HWY_BEFORE_NAMESPACE();
 namespace opdock::onednn::HWY_NAMESPACE {
 
@@ -20,6 +18,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 namespace element {
 
 using plugin::element::Format;
+using plugin::element::kRounder;
+using plugin::element::kSingle;
 using plugin::element::Lane;
 using plugin::element::Mask;
 
@@ -110,8 +110,8 @@ HWY_INLINE Pack<T> at_most(Pack<T> x, Pack<T> bound) {
 }
 
 template <class T>
-HWY_INLINE bool all_within(Pack<T> x, Pack<T> least, Pack<T> most) {
-  return hn::AllTrue(hn::ScalableTag<T>(), hn::And(least <= x, x <= most));
+HWY_INLINE bool any_above(Pack<T> x, Pack<T> bound) {
+  return !hn::AllFalse(hn::ScalableTag<T>(), bound < x);
 }
 
 template <class T>
@@ -126,12 +126,28 @@ HWY_INLINE Pack<hwy::MakeFloat<T>> from_bits(Pack<T> bits) {
 }
 
 template <class T>
+HWY_INLINE Pack<T> product_error(Pack<T> x, Pack<T> y) {
+#if HWY_NATIVE_FMA
+  return Pack<T>(hn::MulSub(x.lanes, y.lanes, (x * y).lanes));
+#else
+  // Dekker's product, from halves of each factor whose products are exact.
+  const auto upper_half = [](Pack<T> whole) {
+    const Pack<T> spread = whole * Pack<T>(kSingle<T> ? 0x1p12 + 1 : 0x1p27 + 1);
+    return spread - (spread - whole);
+  };
+  const Pack<T> x1 = upper_half(x);
+  const Pack<T> y1 = upper_half(y);
+  return x1 * y1 - x * y + x1 * (y - y1) + (x - x1) * y1 + (x - x1) * (y - y1);
+#endif
+}
+
+template <class T>
 HWY_INLINE Pack<T> scale(Pack<T> x, Pack<T> n) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
   return Pack<T>(hn::MulByFloorPow2(x.lanes, n.lanes));
 #else
   // 2^n may be out of range, and its two halves are not.
-  const Pack<T> biased(Format<T>::kRounder + Format<T>::kBias);
+  const Pack<T> biased(kRounder<T> + Format<T>::kBias);
   const Pack<T> first = mul_add(n, Pack<T>(0.5), biased);
   const Pack<T> second = n - (first - biased) + biased;
   return x * from_bits(to_bits(first) << Format<T>::kFractionBits) *
@@ -150,6 +166,7 @@ HWY_NOINLINE Pack<T> each_lane(Pack<T> x, F f) {
 
 // A function is compiled for the target in force where it is defined, so each target reads these.
 #include <opdock/plugin/element_math.inc>
+#include <opdock/plugin/element_operators.inc>
 
 }  // namespace element
 }  // namespace opdock::onednn::HWY_NAMESPACE

@@ -32,7 +32,11 @@ void open(plugin::Plugin& plugin) {
       .threads = static_cast<int>(plugin.int_option("threads", 0, 1, kMostThreads)),
       .isa = std::min(best_isa(), isa_limit(plugin.option("isa"))),
   });
-  add_loop_kernels(plugin, state.isa);
+  add_pointwise_kernels(plugin, state.isa);
+  add_copy_kernel(plugin, state.isa);
+  add_reduction_kernels(plugin, state.isa);
+  add_indexing_kernels(plugin);
+  add_factory_kernels(plugin);
   add_layer_kernels(plugin);
 }
 

@@ -7,6 +7,10 @@
 
 namespace opdock::onednn {
 
-inline void add_loop_kernels(plugin::Plugin& /*plugin*/, Isa /*isa*/) {}
+void add_pointwise_kernels(plugin::Plugin& plugin, Isa isa);
+void add_copy_kernel(plugin::Plugin& plugin, Isa isa);
+void add_reduction_kernels(plugin::Plugin& plugin, Isa isa);
+void add_indexing_kernels(plugin::Plugin& plugin);
+void add_factory_kernels(plugin::Plugin& plugin);
 
 }  // namespace opdock::onednn

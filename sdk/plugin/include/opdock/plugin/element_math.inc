@@ -1,4 +1,7 @@
 // Elementary functions over a value type of floats or doubles. See element.hpp.
+//
+// They take any argument, and their errors are relative, in the tails too. Each polynomial is a
+// Remez fit of the function that its comment names, weighted by its share of the result.
 
 /// c0 + x * (c1 + x * ...)
 template <class V, class... Rest>
@@ -10,15 +13,157 @@ OPDOCK_ELEMENT V polynomial([[maybe_unused]] V x, double c0, Rest... rest) {
   }
 }
 
+/// log(2) in two parts. The first times any exponent is exact.
+template <class V>
+inline constexpr double kLn2High = kSingle<V> ? 0x1.62e4p-1 : 0x1.62e42fefa4p-1;
+template <class V>
+inline constexpr double kLn2Low = kSingle<V> ? 0x1.7f7d1cp-20 : -0x1.8432a1b0e2634p-43;
+
+/// From here on e^x overflows, and e^-x rounds to zero even after multiplying by x.
+template <class V>
+inline constexpr double kExpLimit = kSingle<V> ? 120 : 760;
+
+/// e^x as 2^n * e^r, with |r| no more than about log(2) / 2.
+template <class V>
+struct Exponential {
+  /// For |x| up to kExpLimit.
+  OPDOCK_ELEMENT explicit Exponential(V x)
+      : n(mul_add(x, V(std::numbers::log2e), V(kRounder<V>)) - V(kRounder<V>)),
+        r(neg_mul_add(n, V(kLn2Low<V>), neg_mul_add(n, V(kLn2High<V>), x))) {}
+
+  /// With the digits of the argument that `x` has no room for.
+  OPDOCK_ELEMENT Exponential(V x, V rest) : Exponential(x) { r = r + rest; }
+
+  /// e^r
+  OPDOCK_ELEMENT V fraction() const { return mul_add(mul_add(curve(), r, V(1)), r, V(1)); }
+  /// e^r - 1
+  OPDOCK_ELEMENT V excess() const { return mul_add(curve(), r * r, r); }
+
+  /// (e^r - 1 - r) / r^2
+  OPDOCK_ELEMENT V curve() const {
+    if constexpr (kSingle<V>) {
+      return polynomial(r, 0.499999934, 0.166665201, 0.0416683945, 0.00836878017, 0.00138144455);
+    } else {
+      return polynomial(r, 0.5000000000000011, 0.1666666666666641, 0.041666666666529205,
+                        0.008333333333495518, 0.0013888888943918533, 0.00019841269504986862,
+                        2.4801492767466048e-05, 2.755758715528585e-06, 2.7630376847731235e-07,
+                        2.5000020141886438e-08);
+    }
+  }
+
+  V n;
+  V r;
+};
+
 template <class V>
 OPDOCK_ELEMENT V exp(V x) {
+  const Exponential<V> e(at_most(at_least(x, V(-kExpLimit<V>)), V(kExpLimit<V>)));
+  return scale(e.fraction(), e.n);
+}
+
+template <class V>
+OPDOCK_ELEMENT V log(V x) {
   using F = Format<Lane<V>>;
-  const V limit(F::kSingle ? 120 : 760);
-  x = at_most(at_least(x, -limit), limit);
-  const V n = mul_add(x, V(1.4426950408889634), V(F::kRounder)) - V(F::kRounder);
-  const V r = neg_mul_add(n, V(1.4286068203094173e-06), neg_mul_add(n, V(0.693145751953125), x));
-  V p = polynomial(r, 1. / 5040, 1. / 40320, 1. / 362880, 1. / 3628800, 1. / 39916800, 1. / 479001600, 1. / 6227020800);
-  if constexpr (F::kSingle) p = V(1. / 5040);
-  for (double c : {1. / 720, 1. / 120, 1. / 24, 1. / 6, .5, 1., 1.}) p = mul_add(p, r, V(c));
-  return scale(p, n);
+  using Limits = std::numeric_limits<Lane<V>>;
+  using Bits = decltype(to_bits(x));
+
+  // x = 2^n * (1 + f), with 1 + f between sqrt(1/2) and sqrt(2).
+  const Mask<V> subnormal = x < V(Limits::min());
+  const Bits least = to_bits(V(std::numbers::sqrt2 / 2));
+  const Bits bits = to_bits(select(subnormal, x * V(0x1p64), x)) + (to_bits(V(1)) - least);
+  const V n = from_bits((bits >> F::kFractionBits) + to_bits(V(kRounder<V>))) -
+              select(subnormal, V(kRounder<V> + F::kBias + 64), V(kRounder<V> + F::kBias));
+  const V f = from_bits((bits & Bits(F::kFractionMask)) + least) - V(1);
+
+  // log(1 + f) = 2 atanh(s), and 2 s = f - s f. The series is (2 atanh(s) - 2 s) / s^3.
+  const V s = f / (f + V(2));
+  const V z = s * s;
+  const V series = kSingle<V>
+                       ? polynomial(z, 0.666667767, 0.399774959, 0.298730643)
+                       : polynomial(z, 0.6666666666666735, 0.3999999999941115, 0.28571428743249844,
+                                    0.22222198477325292, 0.18183569668962893, 0.15313905094152966,
+                                    0.14797488859253144);
+  const V small = neg_mul_add(s, neg_mul_add(z, series, f), n * V(kLn2Low<V>));
+  const V finite = mul_add(n, V(kLn2High<V>), f + small);
+
+  const V infinity(Limits::infinity());
+  return select(V(0) < x, select(x < infinity, finite, x),
+                select(x == V(0), -infinity, V(Limits::quiet_NaN())));
+}
+
+template <class V>
+OPDOCK_ELEMENT V cos(V x) {
+  // cos(a) = (-1)^k sin(r), where r = a - (2k - 1) pi / 2. Up to `limit`, the product of that odd
+  // number with each part of pi / 2 but the last is exact.
+  const V limit(kSingle<V> ? 0x1p14 : 0x1p23);
+  const V a = magnitude(x);
+  const V k = mul_add(a, V(std::numbers::inv_pi), V(0.5)) + V(kRounder<V>);
+  const V odd = mul_add(k - V(kRounder<V>), V(2), V(-1));
+  V r = neg_mul_add(odd, V(kSingle<V> ? 0x1.92p+0 : 0x1.921fb548p+0), a);
+  r = neg_mul_add(odd, V(kSingle<V> ? 0x1.fb8p-12 : -0x1.de973dc8p-31), r);
+  r = neg_mul_add(odd, V(kSingle<V> ? -0x1.5ep-23 : -0x1.9d9cceb8p-62), r);
+  r = neg_mul_add(odd, V(kSingle<V> ? 0x1.0b8p-34 : -0x1.1fc8f8cbb5bf7p-93), r);
+  if constexpr (kSingle<V>) r = neg_mul_add(odd, V(-0x1.cf72cep-45), r);
+
+  // (sin(r) - r) / r^3
+  const V z = r * r;
+  const V series =
+      kSingle<V>
+          ? polynomial(z, -0.166666589, 0.00833304952, -0.000198083057, 2.60277662e-06)
+          : polynomial(z, -0.16666666666666666, 0.008333333333333174, -0.00019841269841201417,
+                       2.7557319209776483e-06, -2.50521067462431e-08, 1.6058933255197265e-10,
+                       -7.642821530155988e-13, 2.719365589656289e-15);
+  const V sine = at_least(at_most(mul_add(series * z, r, r), V(1)), V(-1));
+  const V near = from_bits(to_bits(sine) ^ (to_bits(k) << (8 * int{sizeof(Lane<V>)} - 1)));
+  if (!any_above(a, limit)) [[likely]] {
+    return near;
+  }
+  return select(limit < a, each_lane(x, [](Lane<V> far) { return std::cos(far); }), near);
+}
+
+template <class V>
+OPDOCK_ELEMENT V tanh(V x) {
+  const V a = at_most(magnitude(x), V(20));
+  const Exponential<V> e(a + a);
+  const V power = scale(V(1), e.n);
+  const V expm1 = mul_add(e.excess(), power, power - V(1));
+  return copy_sign(expm1 / (expm1 + V(2)), x);
+}
+
+/// x / (1 + e^-u), for a `u` of the sign of `x` and no smaller. `e` is e^-|u|, with |u| cut off at
+/// kExpLimit. The power of two comes last, since e^-|u| may be subnormal when the result is not.
+template <class V>
+OPDOCK_ELEMENT V times_logistic(V x, Exponential<V> e) {
+  const Mask<V> negative = x < V(0);
+  const V fraction = e.fraction();
+  // x * 0 makes -inf give NaN, as the formula does.
+  const V damped = mul_add(at_least(x, V(-kExpLimit<V>)), fraction, x * V(0));
+  return scale(select(negative, damped, x) / (V(1) + scale(fraction, e.n)),
+               select(negative, e.n, V(0)));
+}
+
+/// a * Q(a) for a >= 0, where Q(a) is the chance that a standard normal number is above `a`.
+template <class V>
+OPDOCK_ELEMENT V times_normal_tail(V a) {
+  a = at_most(a, V(kSingle<V> ? 15 : 39));
+  const V half = a * V(-0.5);
+  const Exponential<V> e(a * half, product_error(a, half));
+
+  // The series is Q(a) e^(a^2 / 2) (a + k), in t = (a - k) / (a + k).
+  const V w = a / (a + V(kSingle<V> ? 4 : 5));
+  const V t = mul_add(w, V(2), V(-1));
+  const V series =
+      kSingle<V> ? polynomial(t, 0.755285135, -0.60789658, 0.387136917, -0.186523656, 0.0604034893,
+                              -0.00752400498, -0.00351021096, 0.00156840925, 0.000174660434,
+                              -0.000134195822)
+                 : polynomial(t, 0.769193049750063, -0.6653825028900566, 0.49530561596997724,
+                              -0.31353315667131826, 0.16502036617034932, -0.069118638705877,
+                              0.020795066800488943, -0.002993376776681292, -0.0007978694040854012,
+                              0.0005448991127020309, -5.9375695041192846e-05,
+                              -4.976303709420917e-05, 1.6681081934274752e-05, 3.981550930238685e-06,
+                              -2.76890229107871e-06, -3.378093173909175e-07, 4.324598110673815e-07,
+                              4.3624509386348636e-08, -6.513300422365814e-08, -1.01686559328756e-08,
+                              7.116378859967953e-09, 1.9854397460295596e-09);
+  const V ratio = w * series;
+  return scale(mul_add(ratio, e.excess(), ratio), e.n);
 }

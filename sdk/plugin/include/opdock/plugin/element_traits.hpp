@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <numbers>
 #include <type_traits>
 #include <utility>
 
@@ -35,15 +36,20 @@ using Lane = typename detail::LaneOf<V>::Type;
 template <class V>
 using Mask = decltype(std::declval<V>() == std::declval<V>());
 
+template <class V>
+inline constexpr bool kSingle = std::is_same_v<Lane<V>, float>;
+
+/// Adding this rounds a small number to an integer, which the sum's lowest bits then hold.
+template <class V>
+inline constexpr double kRounder = kSingle<V> ? 0x1.8p23 : 0x1.8p52;
+
 /// The layout of float or double.
 template <class T>
 struct Format {
-  static constexpr bool kSingle = sizeof(T) == 4;
-  using Bits = std::conditional_t<kSingle, uint32_t, uint64_t>;
+  using Bits = std::conditional_t<kSingle<T>, uint32_t, uint64_t>;
   static constexpr int kFractionBits = std::numeric_limits<T>::digits - 1;
+  static constexpr Bits kFractionMask = (Bits{1} << kFractionBits) - 1;
   static constexpr int kBias = std::numeric_limits<T>::max_exponent - 1;
-  /// Adding this rounds a small number to an integer, which the sum's lowest bits then hold.
-  static constexpr T kRounder = kSingle ? 0x1.8p23 : 0x1.8p52;
 };
 
 }  // namespace opdock::plugin::element

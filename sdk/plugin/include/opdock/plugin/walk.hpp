@@ -44,45 +44,79 @@ class Walk {
       order[at] = d;
     }
     sizes_[0] = 1;
-    for (int k = 0; k < operands_; ++k) {
-      data_[k] = operands[k].data;
-      steps_[0][k] = operands[k].element_size;
+    for (int k = 0; k < kMaxOperands; ++k) {
+      data_[k] = k < operands_ ? operands[k].data : nullptr;
+      steps_[0][k] = k < operands_ ? operands[k].element_size : 0;
     }
     for (int i = 0; i < kept; ++i) add_outer(sizes[order[i]], operands, order[i]);
     if (rank_ == 0) rank_ = 1;
+    sizes_[rank_] = 1;
+    for (int64_t& step : steps_[rank_]) step = 0;
   }
 
   int64_t count() const { return count_; }
 
-  /// The merged dimensions, innermost first. There is at least one.
+  /// The merged dimensions, innermost first. There is at least one, and `d` may also be `rank()`,
+  /// which has size 1.
   int rank() const { return rank_; }
   int64_t size(int d) const { return sizes_[d]; }
   const int64_t* steps(int d) const { return steps_[d]; }
 
+  /// Changes the order of the visit.
+  void swap(int d, int other) {
+    std::swap(sizes_[d], sizes_[other]);
+    std::swap(steps_[d], steps_[other]);
+  }
+
+  /// Counts through the dimensions from `first` outwards, for a caller that covers the inner ones.
+  class Cursor {
+   public:
+    Cursor(const Walk& walk, int first, int64_t position) : walk_(walk), first_(first) {
+      for (int k = 0; k < kMaxOperands; ++k) data_[k] = walk.data_[k];
+      for (int d = first; d < walk.rank_; ++d) {
+        index_[d] = 0;
+        if (position == 0) continue;
+        move(d, position % walk.sizes_[d]);
+        position /= walk.sizes_[d];
+      }
+    }
+
+    /// Each operand's first element at this position.
+    char* const* data() const { return data_; }
+
+    /// The first position follows the last.
+    void next() {
+      for (int d = first_; d < walk_.rank_; ++d) {
+        if (index_[d] + 1 < walk_.sizes_[d]) return move(d, 1);
+        move(d, -index_[d]);
+      }
+    }
+
+   private:
+    void move(int d, int64_t by) {
+      index_[d] += by;
+      for (int k = 0; k < kMaxOperands; ++k) data_[k] += by * walk_.steps_[d][k];
+    }
+
+    const Walk& walk_;
+    int first_;
+    int64_t index_[kMaxRank];
+    char* data_[kMaxOperands];
+  };
+
   /// Visits elements [begin, end) of the walk's order.
   void run(int64_t begin, int64_t end, Row row, const void* context) const {
     if (begin >= end) return;
-    int64_t index[kMaxRank];
-    char* data[kMaxOperands];
-    for (int k = 0; k < operands_; ++k) data[k] = data_[k];
-    int64_t rest = begin;
-    for (int d = 0; d < rank_; ++d) {
-      index[d] = 0;
-      if (rest == 0) continue;
-      move(data, index, d, rest % sizes_[d]);
-      rest /= sizes_[d];
-    }
-    for (int64_t left = end - begin;;) {
-      const int64_t length = sizes_[0] - index[0] < left ? sizes_[0] - index[0] : left;
+    const int64_t rows_before = begin == 0 ? 0 : begin / sizes_[0];
+    int64_t skipped = begin - (rows_before * sizes_[0]);
+    Cursor cursor(*this, 1, rows_before);
+    for (int64_t left = end - begin;; cursor.next(), skipped = 0) {
+      const int64_t length = sizes_[0] - skipped < left ? sizes_[0] - skipped : left;
+      char* data[kMaxOperands];
+      for (int k = 0; k < kMaxOperands; ++k) data[k] = cursor.data()[k] + (skipped * steps_[0][k]);
       row(context, data, steps_[0], length);
       left -= length;
       if (left == 0) return;
-      int d = 0;
-      do {
-        move(data, index, d, -index[d]);
-        ++d;
-      } while (index[d] + 1 == sizes_[d]);
-      move(data, index, d, 1);
     }
   }
 
@@ -98,6 +132,7 @@ class Walk {
  private:
   void add_outer(int64_t size, const Operand* operands, int d) {
     bool merges = rank_ > 0;
+    for (int64_t& step : steps_[rank_]) step = 0;
     for (int k = 0; k < operands_; ++k) {
       steps_[rank_][k] = operands[k].strides[d] * operands[k].element_size;
       merges = merges && steps_[rank_][k] == steps_[rank_ - 1][k] * sizes_[rank_ - 1];
@@ -109,16 +144,11 @@ class Walk {
     }
   }
 
-  void move(char** data, int64_t* index, int d, int64_t by) const {
-    index[d] += by;
-    for (int k = 0; k < operands_; ++k) data[k] += by * steps_[d][k];
-  }
-
   int operands_;
   int rank_ = 0;
   int64_t count_ = 1;
-  int64_t sizes_[kMaxRank];
-  int64_t steps_[kMaxRank][kMaxOperands];
+  int64_t sizes_[kMaxRank + 1];
+  int64_t steps_[kMaxRank + 1][kMaxOperands];
   char* data_[kMaxOperands];
 };
 
