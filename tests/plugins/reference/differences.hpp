@@ -1,0 +1,62 @@
+// Where Opdock departs from PyTorch on purpose. A test fails if no recorded case shows an entry.
+#pragma once
+
+namespace opdock::test {
+
+/// All but the reason are regular expressions.
+struct Difference {
+  const char* operators;     ///< whole names, without "aten::"
+  const char* disagreement;  ///< part of what the replay reports
+  const char* arguments;     ///< part of the arguments' JSON
+  const char* reason;
+};
+
+/// The arguments hold a tensor with no elements.
+inline constexpr const char* kEmpty = R"("sizes":\[(\d+,)*0[,\]])";
+
+// clang-format off
+inline constexpr Difference kDifferences[] = {
+    // Opdock refuses, and says why.
+    {".*out", "a refusal.*their sizes must match", "", "An out= tensor is never resized."},
+    {"(masked_)?fill_.*", "a refusal.*share memory", "", "No operator writes to an expanded tensor."},
+    {".*", "a refusal.*the limit is 16", "", "The ABI has 16 dimensions."},
+    {"batch_norm|scaled_dot.*", "a refusal.*model.eval", "", "Training is not supported."},
+    {"index.*", "a refusal.*a mask as an index", "", "No size depends on data."},
+    {"where.*", "a refusal.*condition is uint8", "", "PyTorch has deprecated uint8 conditions."},
+    {"conv.*|.*pool2d.*", "a refusal.*not defined for u?int", "", "Windows are for floats."},
+    {"contiguous", "a refusal.*no memory format to preserve", "", "PyTorch refuses it too, unless there is nothing to do."},
+    {".*batch_norm.*", "a refusal.*(must be a vector of|convert one)", "", "PyTorch checks only the length of most parameters."},
+    {"linear.*", "a refusal.*bias is", "", "A bias is a vector or a number, as PyTorch documents."},
+    {"convolution.*", "a refusal.*leaves nothing", "", "PyTorch refuses it too, in some of its kernels."},
+    {".*", "a refusal.*(not defined for|convert one|must be int64|must end in|must not be 0)", kEmpty, "An empty call is checked like any other."},
+    {"randn", "a refusal.*not defined for", R"(^\[\[(\d+,)*0[,\]])", "An empty call is checked like any other."},
+
+    // PyTorch refuses, and Opdock gives the result that the operator's page describes.
+    {".*", "refuses: overlap", "", "An output that overlaps an input goes through a temporary."},
+    {".*out", "refuses: dtype of out", "", "Every out= tensor takes a result of its category or a lower one."},
+    {"r?sub.*", "refuses: bool operand", "", "A bool beside a number promotes, as it does in a sum."},
+    {"clamp.*", "refuses: overflow", "", "A bound that no element can pass is no bound."},
+    {"fill.*", "refuses: overflow", "65505|-0.5", "A number fits a dtype if it rounds to a value of it."},
+    {".*_norm.*", "refuses: mixed parameters", "", "Each parameter of a half input may be half or float32."},
+    {"_softmax.*", "refuses: half_to_float", "", "PyTorch has it on GPUs only."},
+    {".*adaptive_avg_pool2d.*", "refuses: one output size", "", "One number serves both dimensions, as in other lists."},
+    {"embedding.*|index.*|batch_norm|max_pool2d.*", "refuses", kEmpty, "An empty result reads nothing, so no index or channel is missed."},
+
+    // PyTorch's result is not what its own documentation, or its other kernels, give.
+    {"_softmax.out", "another value", R"("strides":[^{]*$)", "PyTorch ignores the strides of out."},
+    {"gelu.*", "is inf, not \"nan\"", "", "gelu(inf) is inf. PyTorch says so in float64 only."},
+    {"scaled_dot.*", "is -?nan, not 0", "nan", "PyTorch's fused kernel takes a row of NaN for a masked one."},
+    {"scaled_dot.*", "not \"nan\"", "true,-", "PyTorch's fused kernel scales the causal mask, so a negative scale gives NaN."},
+    {"clamp.*", "another value.*not 255", "uint8.*,-1", "PyTorch wraps a bound of -1 to 255."},
+    {"(add|sub).*", "another value.*not \"(inf|nan)\"", "\"float16\"", "A number keeps float32's range beside a half type, as in mul and div."},
+    {"conv1d", "other sizes", kEmpty, "With no input channels, the output still has the weight's."},
+    {"max_pool2d_with_indices", "is -1, not", "", "The index of a window with no elements is unspecified."},
+
+    // The values agree, and the layout does not.
+    {"copy", "other strides|another offset", "", "The result is dense. PyTorch copies the whole storage, gaps and all."},
+    {"index.Tensor", "other strides", "strides", "The result is contiguous."},
+    {"dropout", "a copy where", kEmpty, "Training makes a new tensor, however small."},
+};
+// clang-format on
+
+}  // namespace opdock::test

@@ -1,0 +1,63 @@
+from ..case import Case, Tensor, counting, full, scalar, vector
+
+
+def indices(draw, sizes, least, count):
+    """From `least` to before `count`."""
+    dtype = draw.choice(["int64", "int64", "int32"])
+    return draw.tensor(sizes, dtype, lambda _: draw.randrange(least, max(count, 1)))
+
+
+def gather(draw, op):
+    self = draw.any_tensor(value=draw.special)
+    dim = draw.dim(self.sizes)
+    sizes = [draw.randint(min(1, size), size) for size in self.sizes]
+    if sizes:
+        sizes[dim] = draw.size()
+    return Case(op, [self, dim, indices(draw, sizes, 0, self.sizes[dim] if sizes else 1)])
+
+
+def embedding(draw, op):
+    weight = draw.tensor(draw.sizes(2), draw.dtype(), draw.special)
+    chosen = indices(draw, draw.sizes(most_elements=4), 0, weight.sizes[0])
+    return Case(op, [weight, chosen, draw.choice([-1, 0]), draw.flag(), draw.flag()])
+
+
+def index(draw, op):
+    self = draw.tensor(draw.sizes(draw.randint(1, 4), 24), draw.dtype(), draw.special)
+    common = draw.sizes(draw.randint(0, 2), 4)
+    chosen = [
+        indices(draw, draw.broadcastable(common), -size, size) if draw.chance(0.6) else None
+        for size in self.sizes[: draw.randint(1, len(self.sizes))]
+    ]
+    if not any(chosen):
+        chosen[-1] = vector("int64", 0, -1)
+    return Case(op, [self, chosen])
+
+
+RECIPES = {"gather": (24, gather), "embedding": (15, embedding), "index.Tensor": (36, index)}
+
+
+def written_cases():
+    row, matrix = counting("int64", [4]), counting("float32", [4, 2])
+    for at in [-1, -4, -5, 3, 4, 2**32, -(2**63)]:
+        yield Case("index.Tensor", [row, [vector("int64", at)]])
+        yield Case("gather", [row, 0, vector("int64", at)])
+        yield Case("embedding", [matrix, vector("int64", at)])
+    # Each index is out of range, though the element that they lead to is in the storage.
+    yield Case("index.Tensor", [matrix, [vector("int64", 0), vector("int64", 2)]])
+    yield Case("index.Tensor", [matrix, [vector("int64", 0, 1), vector("int64", 0, 1, 0)]])
+    yield Case("index.Tensor", [matrix, [scalar("int64", 1)] * 3])
+    yield Case("index.Tensor", [row, [vector("bool", True, False, True, True)]])
+    yield Case("index.Tensor", [row, [vector("float32", 1)]])
+    yield Case("index.Tensor", [row, [vector("int16", 1)]])
+    yield Case("index.Tensor", [full("float32", [4, 0]), [vector("int64", 4)]])
+    yield Case("embedding", [full("float32", [4, 0]), vector("int64", 4)])
+    yield Case("gather", [scalar("int8", 5), 0, vector("int64", 0, 0)])
+    yield Case("gather", [row, 0, scalar("int64", 2)])
+    cube = counting("int8", [2, 3, 2, 2])
+    pair = vector("int64", 1, 0)
+    for chosen in [[None, pair, pair], [None, pair, None, pair], [pair, None, pair]]:
+        yield Case("index.Tensor", [cube, chosen])
+    yield Case("index.Tensor", [counting("int8", [65537]), [vector("int64", 65536, -65537)]])
+    same = Tensor("int64", [], [4], view_of=0)
+    yield Case("gather.out", [row, 0, vector("int64", 3, 2, 1, 0), False, same])

@@ -1,0 +1,172 @@
+from ..case import (
+    ALL,
+    FLOATING,
+    HALVES,
+    INF,
+    INTEGRAL,
+    NAN,
+    NUMERIC,
+    Case,
+    Tensor,
+    counting,
+    full,
+    limits,
+    scalar,
+    vector,
+)
+
+COMPARISONS = ["eq", "ne", "lt", "le", "gt", "ge"]
+WIDENING = ["exp", "log", "sqrt", "cos", "tanh", "sigmoid"]
+ACTIVATIONS = ["silu", "gelu", "hardsigmoid", "hardswish"]
+# ATen's gelu cancels for negative inputs, and the terms of a sum may.
+FLOORS = {"gelu": 2, "add": 4, "sub": 4, "rsub": 4, "mul": 0, "div": 0, "relu": 0}
+FLOORS = dict.fromkeys(WIDENING + ACTIVATIONS, 0) | FLOORS
+
+
+def call(op, args):
+    return Case(op, args, FLOORS.get(op.partition(".")[0].removesuffix("_")))
+
+
+def operands(draw, count, dtypes=ALL):
+    sizes, dtype = draw.sizes(most_elements=8), draw.dtype(dtypes)
+    value = draw.choice([draw.plain, draw.special])
+    return [
+        draw.tensor(draw.broadcastable(sizes), dtype if draw.flag() else draw.dtype(dtypes), value)
+        for _ in range(count)
+    ]
+
+
+def unary(draw, op):
+    dtypes = FLOATING if op in ACTIVATIONS else ALL + FLOATING
+    self = draw.tensor(draw.sizes(most_elements=6), draw.dtype(dtypes), draw.special)
+    return call(op, [self, *[draw.choice(["none", "tanh"])] * (op == "gelu")])
+
+
+def binary(draw, op):
+    name, _, other = op.partition(".")
+    args = operands(draw, 2, ["bool", *INTEGRAL] if "and" in name else ALL)
+    if other == "Scalar" or (name in ("add", "sub", "mul", "div") and draw.chance(0.1)):
+        args[1] = draw.number()
+    if name in ("add", "sub", "rsub") and draw.chance(0.4):
+        args.append(draw.choice([2, -1, 0, 0.5, True]))
+    return call(op, args)
+
+
+def clamp(draw, op):
+    bounds = [draw.choice([None, -1, 0, 2, 0.1, -1.25, draw.number()]) for _ in range(2)]
+    return Case(op, [*operands(draw, 1), *bounds], floor=0)
+
+
+def dropout(draw, op):
+    p, train = draw.choice([0.0, 0.5, 1.0]), draw.flag()
+    return Case(op, [draw.any_tensor(FLOATING), p, train], 0, specified=not train or p != 0.5)
+
+
+def select(draw, op):
+    first, second = operands(draw, 2)
+    mask = draw.tensor(draw.broadcastable(first.sizes), "bool")
+    if op == "masked_fill.Scalar":
+        return Case(op, [first, mask, draw.number()])
+    return Case(op, [mask, first, second if op == "where.self" else draw.number()])
+
+
+RECIPES = {
+    **dict.fromkeys([*WIDENING, *ACTIVATIONS, "relu", "logical_not"], (4, unary)),
+    **{f"{name}.Tensor": (15, binary) for name in ["add", "sub", "mul", "div"]},
+    **{f"{name}.Scalar": (9, binary) for name in ["add", "sub", "rsub", "mul", "div"]},
+    **{f"{name}.{other}": (6, binary) for name in COMPARISONS for other in ["Tensor", "Scalar"]},
+    "bitwise_and.Tensor": (9, binary),
+    "__and__.Tensor": (3, binary),
+    "clamp": (21, clamp),
+    "dropout": (9, dropout),
+    "dropout_": (9, dropout),
+    "where.self": (15, select),
+    "where.ScalarOther": (9, select),
+    "masked_fill.Scalar": (15, select),
+}
+
+
+def promotion_table():
+    for a in ALL:
+        for b in ALL:
+            yield Case("mul.Tensor", [vector(a, 1), scalar(b, 1)])
+            if a < b:
+                yield Case("mul.Tensor", [vector(a, 1), vector(b, 1)])
+        for number in [True, 2, 0.5]:
+            yield Case("mul.Tensor", [vector(a, 1), number])
+            yield Case("div.Tensor", [scalar(a, 1), number])
+    yield Case("add.Tensor", [1, 2.5])
+
+
+def extreme_values():
+    points = [NAN, INF, -INF, -0.0, 89, -89, 1e-20, -3, 0.7]
+    for dtype in FLOATING:
+        for op in [*WIDENING, "silu", "hardsigmoid", "hardswish", "relu", "logical_not"]:
+            # Results below the least normal number have fewer digits.
+            yield Case(op, [vector(dtype, *points)], floor=1e-30)
+        for approximate in ["none", "tanh"]:
+            yield call("gelu", [vector(dtype, NAN, *points[3:]), approximate])
+            yield call("gelu", [vector(dtype, INF, -INF), approximate])
+        yield call("div.Tensor", [vector(dtype, 1, -1, 0, INF), vector(dtype, 0, 0, 0, INF)])
+    for name in COMPARISONS:
+        yield Case(
+            f"{name}.Tensor", [vector("float32", NAN, 0, 1, 1), vector("float32", NAN, -0.0, 2, 0)]
+        )
+        yield Case(f"{name}.Scalar", [vector("int64", 2**53, 2**53 + 1, 2**53 + 2), 2**53 + 1])
+    for dtype in INTEGRAL:
+        ends = vector(dtype, *limits(dtype))
+        for op in ["add.Tensor", "mul.Tensor"]:
+            yield Case(op, [ends, ends])
+        yield Case("sub.Tensor", [ends, ends, 3])
+    yield Case("add.Scalar", [vector("int64", -(2**53) - 1), 2])
+    yield Case("clamp", [vector("int64", 2**53, 2**53 + 2), 2**53 + 1])
+    for bounds in [[NAN, 1], [0, NAN], [2, 1], [None, None], [-INF, INF]]:
+        yield Case("clamp", [vector("float32", NAN, -5, 5), *bounds])
+
+
+def narrow_numbers():
+    """A plain number or a tensor of no dimensions beside a dtype that cannot hold it."""
+    yield Case("div.Scalar", [vector("float16", 3388), 524288])
+    for half in HALVES:
+        for other in [1e5, scalar("float32", 1e5)]:
+            yield call("mul.Tensor", [vector(half, 0.25), other])
+            yield call("div.Tensor", [vector(half, 300), other])
+        yield Case("eq.Scalar", [vector(half, 0.1), 0.1])
+        yield call("add.Scalar", [vector(half, -60000), 1e5])
+    for dtype in ["uint8", "int8"]:
+        values = vector(dtype, 0, 44, 127)
+        for number in [300, -1, -300]:
+            for op in ["add.Scalar", "eq.Scalar", "lt.Scalar", "clamp"]:
+                yield Case(op, [values, number])
+            yield Case("clamp", [values, None, number])
+            yield Case("add.Tensor", [values, values, number])
+            yield Case("where.ScalarOther", [scalar("bool", False), values, number])
+
+
+def destinations():
+    row = counting("float32", [5])
+    same = Tensor("float32", [], [5], view_of=0)
+    yield Case("add.out", [row, row, 1, same])
+    yield Case("mul_.Tensor", [row, same])
+    yield Case("add_.Tensor", [counting("float32", [5], offset=1), same])
+    yield Case("add_.Tensor", [row, full("float32", [2, 5])])
+    yield Case("add_.Scalar", [counting("int32", [5]), 0.5])
+    yield Case("relu_", [counting("float32", [2, 5], [0, 1])])
+    yield Case("relu.out", [row, full("float32", [0])])
+    yield Case("masked_fill_.Scalar", [row, full("bool", [2, 5]), 1])
+
+
+def written_cases():
+    yield from promotion_table()
+    yield from extreme_values()
+    yield from narrow_numbers()
+    yield from destinations()
+    for dtype in NUMERIC[::4]:
+        yield call("add.Tensor", [counting(dtype, [33], offset=3), counting(dtype, [33], [2], 15)])
+    rows, columns = counting("int8", [2, 3]), counting("int8", [2, 3], [1, 2])
+    for op in ["add.Tensor", "gt.Tensor", "ge.Tensor"]:
+        yield Case(op, [rows, columns])
+    yield Case("masked_fill.Scalar", [columns, vector("bool", True, False, False), 7])
+    yield Case("gelu", [vector("float32", 1), "fast"])
+    yield Case("dropout", [vector("float32", 1), 1.5, False])
+    yield Case("where.self", [vector("uint8", 1), vector("int8", 1), vector("int8", 2)])

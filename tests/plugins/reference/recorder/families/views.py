@@ -1,0 +1,90 @@
+import math
+
+from ..case import Case, counting, dense_strides, full
+
+
+def source(draw, least_rank=0):
+    sizes = draw.sizes(draw.randint(least_rank, 4))
+    return draw.tensor(sizes, draw.dtype(), lambda dtype: draw.randint(0, 9))
+
+
+def other_sizes(draw, sizes):
+    """The same number of elements, with neighbours merged, split or swapped."""
+    sizes = list(sizes) or [1]
+    for _ in range(draw.randint(0, 3)):
+        d = draw.randrange(len(sizes))
+        if draw.flag():
+            sizes[d : d + 2] = [math.prod(sizes[d : d + 2])]
+        else:
+            factor = draw.choice([f for f in range(1, sizes[d] + 2) if sizes[d] % f == 0])
+            sizes[d : d + 1] = [factor, sizes[d] // factor]
+    if draw.chance(0.3):
+        sizes[draw.randrange(len(sizes))] = -1
+    return sizes
+
+
+def view(draw, op):
+    self = source(draw)
+    sizes = self.sizes
+    dim = draw.dim(sizes)
+    size = sizes[dim] if sizes else 1
+    expanded = [draw.choice([-1, n, draw.size() if n == 1 else n]) for n in sizes]
+    bounds = [draw.maybe(draw.randint(-size - 2, size + 2)) for _ in range(2)]
+    rest = {
+        "view": [other_sizes(draw, sizes)],
+        "reshape": [other_sizes(draw, sizes)],
+        "flatten.using_ints": [dim, draw.choice([-1, draw.dim(sizes)])],
+        "expand": [[2] * draw.flag() + expanded],
+        "permute": [draw.dims(sizes, len(sizes))],
+        "transpose.int": [dim, draw.dim(sizes)],
+        "unsqueeze": [draw.dim([*sizes, 1])],
+        "squeeze.dims": [draw.dims(sizes)],
+        "squeeze.dim": [dim],
+        "select.int": [dim, draw.randint(-size, size)],
+        "slice.Tensor": [dim, *bounds, draw.randint(1, 3)],
+    }
+    return Case(op, [self, *rest.get(op, [])])
+
+
+def as_strided(draw, op):
+    sizes = draw.sizes(draw.randint(0, 3), 6)
+    strides = [draw.randint(0, 4) for _ in sizes]
+    self = counting("int16", [9], offset=draw.randint(0, 2))
+    return Case(op, [self, sizes, strides, draw.maybe(draw.randint(0, 4))])
+
+
+RECIPES = {
+    "alias": (3, view),
+    "detach": (3, view),
+    "detach_": (3, view),
+    "as_strided": (12, as_strided),
+    "view": (30, view),
+    "reshape": (24, view),
+    "flatten.using_ints": (15, view),
+    "expand": (15, view),
+    "permute": (9, view),
+    "transpose.int": (9, view),
+    "t": (9, view),
+    "unsqueeze": (9, view),
+    "squeeze.dims": (9, view),
+    "squeeze.dim": (9, view),
+    "squeeze": (6, view),
+    "select.int": (15, view),
+    "slice.Tensor": (24, view),
+}
+
+
+def written_cases():
+    row, nothing = counting("float32", [4]), full("float32", [0, 2])
+    for sizes in [[-1, -1], [3, -1], [2**62, 2**62], [], [2, 2]]:
+        yield Case("view", [row, sizes])
+    for sizes in [[-1, 0], [-1, 3], [5, 0]]:
+        yield Case("view", [nothing, sizes])
+    yield Case("expand", [row, [-1, 4]])
+    yield Case("expand", [counting("float32", [1, 4]), [4]])
+    yield Case("as_strided", [row, [2], [-1], 2])
+    yield Case("as_strided", [row, [2, 2], dense_strides([2, 2]), 1])
+    yield Case("permute", [counting("float32", [2, 2]), [0, -2]])
+    for bounds in [[-(2**63), 2**63 - 1, 1], [1, 2**63 - 1, 2**62], [3, 1, 1], [0, 4, 0]]:
+        yield Case("slice.Tensor", [row, 0, *bounds])
+    yield Case("select.int", [row, 0, -(2**63)])

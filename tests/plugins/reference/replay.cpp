@@ -1,0 +1,127 @@
+#include "replay.hpp"
+
+#include <opdock/describe.hpp>
+
+#include <cmath>
+#include <cstring>
+
+namespace opdock::test {
+namespace {
+
+/// How far the element at a row-major position is from the first, in bytes.
+int64_t byte_offset(const Tensor& tensor, int64_t position) {
+  int64_t offset = 0;
+  for (int64_t d = tensor.dim(); d-- > 0; position /= tensor.size(d)) {
+    offset += position % tensor.size(d) * tensor.stride(d);
+  }
+  return offset * element_size(tensor.dtype());
+}
+
+/// An argument's storage, with zeros for the elements that the operator may write.
+std::string guarded_bytes(const Tensor& tensor, const Tensor& written) {
+  std::string bytes(static_cast<const char*>(tensor.abi().dl.data), tensor.abi().storage->bytes);
+  if (!written.defined() || !written.shares_storage(tensor)) return bytes;
+  for (int64_t i = 0; i < written.numel(); ++i) {
+    std::memset(&bytes[written.abi().dl.byte_offset + byte_offset(written, i)], 0,
+                element_size(written.dtype()));
+  }
+  return bytes;
+}
+
+std::vector<std::string> guarded_bytes(const Operator& op, const std::vector<ValueRef>& args) {
+  Tensor written;
+  for (size_t i = 0; i < args.size(); ++i) {
+    if (op.schema().arguments[i].alias == Alias::kWritten) written = args[i].tensor();
+  }
+  std::vector<std::string> storages;
+  for (const ValueRef& arg : args) {
+    if (arg.type() == Type::kTensor) storages.push_back(guarded_bytes(arg.tensor(), written));
+  }
+  return storages;
+}
+
+bool agree(Scalar got, Scalar wanted, const Json& within) {
+  if (!got.is_floating()) return got.to_int() == wanted.to_int();
+  const double a = got.to_double();
+  const double b = wanted.to_double();
+  if (std::isnan(b)) return std::isnan(a);
+  if (within.is_null() || std::isinf(b)) return a == b && std::signbit(a) == std::signbit(b);
+  return std::abs(a - b) <=
+         std::max(within[0].get<double>() * std::abs(b), within[1].get<double>());
+}
+
+std::string compare_values(const Tensor& got, const Json& wanted, const Json& within) {
+  const DType dtype = dtype_in(wanted);
+  if (got.dtype() != dtype) return "another dtype: " + describe(got);
+  if (got.sizes() != sizes_in(wanted).list()) return "other sizes: " + describe(got);
+  const Json& values = wanted[name(dtype)];
+  for (int64_t i = 0; i < std::ssize(values); ++i) {
+    int64_t element = 0;
+    number_in(values[i]).store(&element, dtype);
+    const Scalar value =
+        Scalar::load(static_cast<const char*>(got.data()) + byte_offset(got, i), dtype);
+    if (!agree(value, Scalar::load(&element, dtype), within)) {
+      return "another value: element " + std::to_string(i) + " is " + describe(value) + ", not " +
+             values[i].dump();
+    }
+  }
+  return "";
+}
+
+std::string compare_layout(const Tensor& got, const Json& wanted,
+                           const std::vector<ValueRef>& args) {
+  const auto shared = std::ranges::find_if(args, [&](const ValueRef& arg) {
+    return arg.type() == Type::kTensor && arg.tensor().shares_storage(got);
+  });
+  if (shared - args.begin() != wanted.value("view_of", std::ssize(args))) {
+    return shared == args.end() ? "a copy where PyTorch has a view" : "a view of another storage";
+  }
+  if (got.numel() == 0) return "";
+  if (got.storage_offset() != wanted.value("offset", 0)) {
+    return "another offset: " + std::to_string(got.storage_offset());
+  }
+  const Dims strides = strides_in(wanted);
+  for (int64_t d = 0; d < got.dim(); ++d) {
+    if (got.size(d) > 1 && got.stride(d) != strides[d]) {
+      return "other strides: " + describe_list(got.strides());
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+std::string disagreement(const Json& recorded) {
+  const Operator* op = find_operator(operator_name(recorded));
+  if (op == nullptr) return "no such operator";
+  const std::vector<Value> owned = arguments_of(recorded, *op);
+  std::vector<ValueRef> args(owned.size());
+  std::ranges::transform(owned, args.begin(), &Value::ref);
+
+  const std::vector<std::string> before = guarded_bytes(*op, args);
+  std::vector<Value> results;
+  try {
+    results = op->call(args);
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kInternal) return std::string("a failure: ") + error.what();
+    return recorded.contains("refused") ? "" : std::string("a refusal: ") + error.what();
+  }
+  if (guarded_bytes(*op, args) != before) return "a write outside the results";
+  if (recorded.contains("refused")) {
+    return "a result where PyTorch refuses: " + recorded["refused"].get<std::string>();
+  }
+
+  const Json& wanted = recorded["results"];
+  if (results.size() != wanted.size()) return "another number of results";
+  const Json within = recorded.value("within", Json());
+  std::string found;
+  for (size_t i = 0; i < results.size() && found.empty(); ++i) {
+    found = compare_values(results[i].tensor(), wanted[i], within);
+  }
+  for (size_t i = 0; i < results.size() && found.empty(); ++i) {
+    found = compare_layout(results[i].tensor(), wanted[i], args);
+  }
+  return found;
+}
+
+}  // namespace opdock::test
