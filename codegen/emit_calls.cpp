@@ -98,7 +98,7 @@ class CallWriter {
     }
     arguments.emplace_back("result.abi()");
     out_.add("  call::Pointwise::Input inputs[] = {{{}}};", commas(inputs));
-    out_.add("  call::Pointwise result(shape::Promotion::{}, {}, into, inputs);",
+    out_.add("  call::Pointwise result({}, shape::Promotion::{}, {}, into, inputs);", op_,
              promotions.at(lower_case(entry_.shape.text)), least);
     if (entry_.check) {
       out_.add_from(entry_, entry_.check.line, file_, "  shape::{}({});", entry_.check.text,

@@ -20,7 +20,6 @@ add_library(opdock_core SHARED
   prepared_cache.cpp
   registry.cpp
   router.cpp
-  scalar.cpp
   tensor.cpp
   tensor_memory.cpp
   value.cpp)

@@ -33,11 +33,13 @@ class ThreadPoolOwner {
  public:
   ThreadPoolOwner() {
     thread_pool = new ThreadPool;
+    thread_pool->open = true;
     for (ThreadPool::List& list : thread_pool->lists) list.room = kBlocksKeptPerList;
   }
   ThreadPoolOwner(const ThreadPoolOwner&) = delete;
   ThreadPoolOwner& operator=(const ThreadPoolOwner&) = delete;
   ~ThreadPoolOwner() {
+    if (thread_pool->parked != nullptr) release_storage(thread_pool->parked);
     for (ThreadPool::List& list : thread_pool->lists) {
       while (list.first != nullptr) free_to_system(std::exchange(list.first, list.first->next));
     }

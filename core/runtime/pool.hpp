@@ -17,13 +17,23 @@ struct FreeBlock {
   FreeBlock* next;
 };
 
+struct Storage;
+
 struct ThreadPool {
   struct List {
     FreeBlock* first = nullptr;
     uint32_t room = 0;  ///< how many more blocks it will keep
   };
   List lists[(kLargestSmallBlock / kBlockAlignment) + 1];
+  /// One reference to a small storage, left by the last view that ended here for the next view of
+  /// it to take. Counting it down and up again would cost more than the rest of a view. It holds
+  /// nothing but a small block, as the lists do.
+  Storage* parked = nullptr;
+  bool open = false;
 };
+
+/// Gives up one reference.
+void release_storage(Storage* storage) noexcept;
 
 /// Before the thread's first allocation and after its end, this is a pool that keeps nothing.
 extern constinit thread_local ThreadPool* thread_pool [[gnu::tls_model("initial-exec")]];

@@ -123,6 +123,7 @@ struct Router::State {
       Route& route = tables->routes.routes[op.index()];
       route.kernel = first->typed;
       route.call = first->call;
+      route.wide_numbers = first->wide_numbers;
       route.dtypes.store(first->dtypes.bits(), std::memory_order_release);
     }
     return plan;

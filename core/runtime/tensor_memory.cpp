@@ -178,15 +178,38 @@ Storage* storage_of(const TensorImpl* impl) {
   if (storage->release != nullptr) storage->release(storage->context, storage->abi.bytes);
 }
 
+/// Whether ending the storage does no more than free its block.
+bool is_one_block(const Storage& storage) {
+  return storage.release == nullptr && !storage.read_only;
+}
+
+[[gnu::always_inline]] inline void drop_storage(Storage* storage) noexcept {
+  if (!drop(storage->references)) return;
+  if (!is_one_block(*storage)) release_elements(storage);
+  free_small(storage, storage->block_bytes);
+}
+
 }  // namespace
+
+void release_storage(Storage* storage) noexcept { drop_storage(storage); }
 
 void Tensor::release(TensorImpl* impl) noexcept {
   if (!drop(impl->references)) return;
   Storage* storage = storage_of(impl);
-  if (impl->block_bytes != 0) free_small(impl, impl->block_bytes);
-  if (!drop(storage->references)) return;
-  if (storage->release != nullptr || storage->abi.flags != 0) release_elements(storage);
-  free_small(storage, storage->block_bytes);
+  ThreadPool& pool = *thread_pool;
+  if (impl->block_bytes != 0) {
+    free_small(impl, impl->block_bytes);
+    if (pool.open && pool.parked != storage && is_one_block(*storage)) {
+      storage = std::exchange(pool.parked, storage);
+      if (storage == nullptr) return;
+    }
+  }
+  // With the parked one, this thread may hold every reference.
+  if (pool.parked == storage && storage->references.load(std::memory_order_acquire) == 2) {
+    pool.parked = nullptr;
+    storage->references.store(1, std::memory_order_relaxed);
+  }
+  drop_storage(storage);
 }
 
 Tensor allocate_tensor(IntList sizes, DType dtype) {
@@ -217,7 +240,11 @@ Tensor make_view(const Tensor& base, IntList sizes, IntList strides, int64_t off
                                 sizes.size(), extent, base.dtype());
   impl->block_bytes = static_cast<uint32_t>(block_bytes);
   set_geometry(impl, sizes, strides, offset);
-  storage->references.fetch_add(1, std::memory_order_relaxed);
+  if (thread_pool->parked == storage) {
+    thread_pool->parked = nullptr;
+  } else {
+    storage->references.fetch_add(1, std::memory_order_relaxed);
+  }
   return Tensor(impl);
 }
 

@@ -10,7 +10,7 @@ using shape::Promotion;
 bool needs_float32(const Tensor& input, DType half) {
   if (input.dim() > 0 || input.dtype() == half) return false;
   const Scalar number = input.item();
-  uint16_t rounded = 0;
+  uint64_t rounded = 0;
   number.store(&rounded, half);
   return Scalar::load(&rounded, half).to_double() != number.to_double();
 }
@@ -24,7 +24,8 @@ bool writes_over(const Tensor& into, const Tensor& input) {
 
 }  // namespace
 
-void Pointwise::adapt(Promotion promotion, Category least, Input* inputs, size_t count) {
+void Pointwise::adapt(const Operator& op, Promotion promotion, Category least, Input* inputs,
+                      size_t count) {
   const Tensor* tensors[kMostInputs] = {};
   for (size_t i = 0; i < count; ++i) tensors[i] = &*inputs[i];
   const ListRef<const Tensor*> given(tensors, count);
@@ -32,18 +33,25 @@ void Pointwise::adapt(Promotion promotion, Category least, Input* inputs, size_t
   shape::Spec<Tensor> spec = shape::pointwise(promotion, dtype_, given);
   if (into_ != nullptr) check_destination(*into_, spec.sizes, spec.dtype);
 
+  const Tensor* wide = nullptr;
   if (is_half(dtype_) && (promotion == Promotion::kCommon || promotion == Promotion::kFloat)) {
     for (const Tensor* input : given) {
-      if (needs_float32(*input, spec.dtype)) dtype_ = kFloat32;
+      if (needs_float32(*input, dtype_)) wide = input;
     }
-    if (dtype_ != spec.dtype && into_ == nullptr) into_ = &(narrow_ = make(spec));
-    spec.dtype = dtype_;
+  }
+  if (wide != nullptr) {
+    const Route& route = current_routes().routes[op.index()];
+    if (!route.takes(dtype_) || !route.wide_numbers) {
+      if (into_ == nullptr) into_ = &(narrow_ = make(spec));
+      spec.dtype = dtype_ = kFloat32;
+    }
   }
 
   bool direct = into_ != nullptr && into_->dtype() == spec.dtype;
   for (size_t i = 0; i < count; ++i) {
     direct = direct && !writes_over(*into_, *given[i]);
-    if (i > 0 || promotion != Promotion::kSelect) inputs[i].cast(dtype_);
+    if (i > 0 || promotion != Promotion::kSelect)
+      inputs[i].cast(given[i] == wide ? kFloat32 : dtype_);
     inputs[i].expand(spec.sizes);
   }
   if (direct) {

@@ -3,6 +3,10 @@
 
 #include "../case.hpp"
 
+namespace bench {
+void nothing(const at::Tensor& a, const at::Tensor& b);
+}
+
 namespace side {
 namespace {
 
@@ -20,8 +24,7 @@ void add_call_case(const char* name, Call call) {
 void add_call_cases() {
   if (dlopen(EMPTY_PLUGIN, RTLD_NOW) == nullptr) throw std::runtime_error(dlerror());
   const auto op = c10::Dispatcher::singleton().findSchemaOrThrow("bench::nothing", "");
-  const auto typed = op.typed<void(const Tensor&, const Tensor&)>();
-  add_call_case("call/typed", [typed](const Tensor& a, const Tensor& b) { typed.call(a, b); });
+  add_call_case("call/typed", [](const Tensor& a, const Tensor& b) { bench::nothing(a, b); });
   add_call_case("call/boxed", [op, stack = c10::Stack()](const Tensor& a, const Tensor& b) mutable {
     stack.emplace_back(a);
     stack.emplace_back(b);

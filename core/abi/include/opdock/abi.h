@@ -60,7 +60,11 @@ typedef OpdockStatus (*OpdockBoxedKernel)(OpdockCall* call, const OpdockValue* a
 
 enum {
   /* The kernel takes only contiguous tensors. The host copies others in and out. */
-  OPDOCK_KERNEL_CONTIGUOUS = 1U << 0U
+  OPDOCK_KERNEL_CONTIGUOUS = 1U << 0U,
+  /* For pointwise arithmetic whose output has a half type: an input whose strides are all 0 may be
+   * float32. That is how a number arrives that the half type cannot hold. For other kernels, the
+   * host widens the whole call to float32. */
+  OPDOCK_KERNEL_WIDE_NUMBERS = 1U << 1U
 };
 
 /* Which kernel this is, as the plugin's build saw it: <opdock/kernels.h> has one for each operator.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <opdock/export.hpp>
 #include <opdock/scalar.hpp>
 
 namespace opdock {

@@ -25,6 +25,7 @@ struct Kernel {
   decltype(OpdockKernel::accepts) accepts = nullptr;
   DTypeSet dtypes;
   bool contiguous_only = false;
+  bool wide_numbers = false;
   OpdockCall call{};  ///< what each call starts from
 };
 

@@ -14,8 +14,13 @@ class Router;
 struct alignas(64) Route {
   /// The DTypeSet that may take it. Set last, so that it publishes the rest.
   std::atomic<uint32_t> dtypes;
+  bool wide_numbers;
   OpdockTypedKernel kernel;
   OpdockCall call;
+
+  bool takes(DTypeSet wanted) const {
+    return DTypeSet::from_bits(dtypes.load(std::memory_order_acquire)).contains(wanted);
+  }
 };
 
 struct RouteTable {

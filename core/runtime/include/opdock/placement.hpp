@@ -7,9 +7,10 @@
 
 namespace opdock {
 
-struct Device {
-  DLDeviceType type = kDLCPU;
-  int32_t index = 0;
+/// Small and aligned, so that an optional one is passed in one register.
+struct alignas(4) Device {
+  uint16_t type = kDLCPU;  ///< a DLDeviceType
+  uint16_t index = 0;
   constexpr bool operator==(const Device&) const = default;
 };
 

@@ -60,7 +60,10 @@ class Tensor {
   bool is_same(const Tensor& other) const { return impl_ == other.impl_; }
 
   DType dtype() const { return impl_->dtype; }
-  Device device() const { return {abi().dl.device.device_type, abi().dl.device.device_id}; }
+  Device device() const {
+    const DLDevice where = abi().dl.device;
+    return {static_cast<uint16_t>(where.device_type), static_cast<uint16_t>(where.device_id)};
+  }
   int64_t dim() const { return abi().dl.ndim; }
   int64_t numel() const { return abi().numel; }
   IntList sizes() const { return {abi().dl.shape, static_cast<size_t>(dim())}; }

@@ -64,7 +64,7 @@ class ValueRef {
   constexpr ValueRef(MemoryFormat format)
       : type_(Type::kMemoryFormat), as_{.i = static_cast<int64_t>(format)} {}
   constexpr ValueRef(Device device)
-      : type_(Type::kDevice), size_(static_cast<size_t>(device.type)), as_{.i = device.index} {}
+      : type_(Type::kDevice), size_(device.type), as_{.i = device.index} {}
   template <class T>
   constexpr ValueRef(const std::optional<T>& value)
       : ValueRef(value ? ValueRef(*value) : ValueRef()) {}
@@ -89,7 +89,7 @@ class ValueRef {
   constexpr Layout layout() const { return static_cast<Layout>(as_.i); }
   constexpr MemoryFormat memory_format() const { return static_cast<MemoryFormat>(as_.i); }
   constexpr Device device() const {
-    return {static_cast<DLDeviceType>(size_), static_cast<int32_t>(as_.i)};
+    return {static_cast<uint16_t>(size_), static_cast<uint16_t>(as_.i)};
   }
 
  private:

@@ -92,8 +92,7 @@ template <class... C>
     require_dtypes(op, dtypes);
     return true;
   }
-  if (!DTypeSet::from_bits(route.dtypes.load(std::memory_order_acquire)).contains(dtypes))
-      [[unlikely]] {
+  if (!route.takes(dtypes)) [[unlikely]] {
     return detail::launch_through_router(op, dtypes, args...);
   }
   OpdockCall call = route.call;

@@ -2,6 +2,7 @@
 
 #include <opdock/call/operand.hpp>
 #include <opdock/call/output.hpp>
+#include <opdock/dispatch.hpp>
 #include <opdock/shape/pointwise.hpp>
 
 namespace opdock::call {
@@ -18,8 +19,8 @@ class Pointwise {
   using Input = shape::Operand<Tensor>;
 
   template <size_t N>
-  [[gnu::always_inline]] Pointwise(shape::Promotion promotion, Category least, const Tensor* into,
-                                   Input (&inputs)[N])
+  [[gnu::always_inline]] Pointwise(const Operator& op, shape::Promotion promotion, Category least,
+                                   const Tensor* into, Input (&inputs)[N])
       : into_(into) {
     static_assert(N <= kMostInputs);
     // Most calls have nothing to promote, broadcast or lay out.
@@ -39,12 +40,13 @@ class Pointwise {
     }
     plain = plain && into->dtype() == result && into->is_contiguous() &&
             (into->is_same(first) || into->sizes() == first.sizes());
-    for (size_t i = 0; i < N; ++i)
+    for (size_t i = 0; i < N; ++i) {
       plain = plain && (into->is_same(*inputs[i]) || apart(*inputs[i], *into));
+    }
     if (plain) {
       into->note_write();
     } else {
-      adapt(promotion, least, inputs, N);
+      adapt(op, promotion, least, inputs, N);
     }
   }
 
@@ -68,7 +70,8 @@ class Pointwise {
     return end(a) <= start(b) || end(b) <= start(a);
   }
 
-  OPDOCK_API void adapt(shape::Promotion promotion, Category least, Input* inputs, size_t count);
+  OPDOCK_API void adapt(const Operator& op, shape::Promotion promotion, Category least,
+                        Input* inputs, size_t count);
 
   const Tensor* into_;
   Tensor fresh_;

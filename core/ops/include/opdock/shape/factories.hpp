@@ -9,7 +9,7 @@ namespace opdock::shape {
 inline void require_host(std::optional<Device> device) {
   if (!device || device->type == kDLCPU) return;
   fail(ErrorCode::kUnsupported, "no backend serves DLPack device type {}; use the host",
-       static_cast<int>(device->type));
+       device->type);
 }
 
 template <class T>

@@ -2,6 +2,8 @@
 
 #include <opdock/shape/layout.hpp>
 
+#include <algorithm>
+
 namespace opdock::shape {
 
 enum class Promotion : uint8_t {
@@ -15,20 +17,20 @@ enum class Promotion : uint8_t {
 /// count only if their category is greater.
 template <class T>
 DType result_type(ListRef<const T*> inputs) {
-  DType tiers[3] = {kBool, kBool, kBool};
+  DType result = kBool;
+  DType scalars = kBool;
+  Category numbers = Category::kBool;
   for (const T* input : inputs) {
-    if (input->is_wrapped_number()) {
-      tiers[2] = promote_types(tiers[2], default_dtype(category(input->dtype())));
+    if (input->dim() > 0) {
+      result = promote_types(result, input->dtype());
+    } else if (input->is_wrapped_number()) {
+      numbers = std::max(numbers, category(input->dtype()));
     } else {
-      DType& tier = tiers[input->dim() > 0 ? 0 : 1];
-      tier = promote_types(tier, input->dtype());
+      scalars = promote_types(scalars, input->dtype());
     }
   }
-  DType result = kBool;
-  for (const DType tier : tiers) {
-    if (category(tier) > category(result)) result = tier;
-  }
-  return result;
+  if (category(scalars) > category(result)) result = scalars;
+  return numbers > category(result) ? default_dtype(numbers) : result;
 }
 
 /// The dtype that a pointwise call computes in. `least` comes from its Scalar arguments.

@@ -15,6 +15,7 @@ struct Accepts {
   DTypes dtypes = {};       ///< empty for every dtype that the operator is defined for
   bool contiguous = false;  ///< only contiguous tensors
   bool (*when)(Call&, Args...) = nullptr;  ///< judges the call by its shapes and attributes
+  bool wide_numbers = false;               ///< see OPDOCK_KERNEL_WIDE_NUMBERS
 };
 
 namespace detail {
@@ -103,7 +104,8 @@ class Plugin {
     const DTypes& dtypes = accepts.dtypes.count > 0 ? accepts.dtypes : op.dtypes;
     OpdockKernel entry{};
     entry.struct_size = sizeof entry;
-    entry.flags = accepts.contiguous ? uint32_t{OPDOCK_KERNEL_CONTIGUOUS} : 0;
+    if (accepts.contiguous) entry.flags |= OPDOCK_KERNEL_CONTIGUOUS;
+    if (accepts.wide_numbers) entry.flags |= OPDOCK_KERNEL_WIDE_NUMBERS;
     entry.signature = &op.signature;
     if constexpr (std::is_invocable_v<const F&, Call&, Args...>) {
       entry.typed = reinterpret_cast<OpdockTypedKernel>(&Kernel::typed);
