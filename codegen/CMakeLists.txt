@@ -1,13 +1,17 @@
 add_library(opdock_generator STATIC
+  cases.cpp
   emit_api.cpp
   emit_calls.cpp
+  emit_conformance.cpp
   emit_kernels.cpp
   emit_page.cpp
   emit_schemas.cpp
   entry.cpp
   expression.cpp
+  fields.cpp
   library.cpp
   signature.cpp
+  tolerance.cpp
   types.cpp)
 target_include_directories(opdock_generator PUBLIC .)
 target_link_libraries(opdock_generator PUBLIC opdock_text)

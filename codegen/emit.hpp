@@ -26,6 +26,9 @@ std::string emit_plugin_operators(const Library& library);
 /// PREFIX/plugin/pointwise.inc: one macro call for each pointwise operator.
 std::string emit_pointwise_list(const Library& library);
 
+/// conformance_table.cpp: the cases and the tolerances, for the conformance kit alone.
+std::string emit_conformance(const Library& library);
+
 /// operators.md: the reference page.
 std::string emit_page(const Library& library);
 

@@ -6,27 +6,12 @@
 #include <algorithm>
 
 #include "expression.hpp"
+#include "fields.hpp"
 #include "schema.hpp"
 #include "types.hpp"
 
 namespace opdock::codegen {
 namespace {
-
-using Fields = std::map<std::string, YamlNode>;
-
-/// The position of a node's text among `choices`.
-size_t choice(const YamlNode& node, const char* what, const std::vector<std::string>& choices) {
-  const std::string text = node.text(what);
-  for (size_t i = 0; i < choices.size(); ++i) {
-    if (lower_case(choices[i]) == lower_case(text)) return i;
-  }
-  node.fail(fmt::format("unknown {} \"{}\"; {}", what, text, suggest(text, choices)));
-}
-
-Snippet snippet(const Fields& fields, const char* key) {
-  const YamlNode& node = fields.at(key);
-  return node ? Snippet{one_line(node.text(key)), node.line()} : Snippet{};
-}
 
 Signature read_signature(const YamlNode& node) {
   const std::string text = node.text("op");
@@ -35,18 +20,6 @@ Signature read_signature(const YamlNode& node) {
   } catch (const Error& error) {
     node.fail(error.what());
   }
-}
-
-DTypeSet read_dtypes(const YamlNode& list) {
-  std::vector<std::string> names{"integral", "floating"};
-  std::vector<DTypeSet> sets{kIntegralDTypes, kFloatingDTypes};
-  for (const DType dtype : kDTypes) {
-    names.emplace_back(name(dtype));
-    sets.emplace_back(dtype);
-  }
-  DTypeSet dtypes;
-  for (const YamlNode& item : list.items()) dtypes = dtypes | sets[choice(item, "dtype", names)];
-  return dtypes;
 }
 
 Parameter& parameter_named(Entry& entry, const YamlNode& node) {
@@ -187,9 +160,7 @@ Entry read_entry(const YamlNode& node) {
               .shape = snippet(fields, "shape"),
               .check = snippet(fields, "check"),
               .definition = snippet(fields, "definition"),
-              .decompose = snippet(fields, "decompose"),
-              .tolerance = fields.at("tolerance"),
-              .cases = fields.at("cases")};
+              .decompose = snippet(fields, "decompose")};
   if (entry.shape) identifier(fields.at("shape"), "the shape rule");
   if (entry.check) identifier(fields.at("check"), "the check");
   read_kind(entry, fields);
@@ -200,6 +171,8 @@ Entry read_entry(const YamlNode& node) {
     read_kernel_parameters(entry, fields);
     read_outputs(entry, fields.at("outputs"));
     check_pointwise(entry, fields);
+    entry.tolerance = read_tolerance(entry, fields.at("tolerance"));
+    entry.cases = read_cases(entry, fields.at("cases"));
   }
   entry.overloads.push_back({Form::kPlain, entry.signature});
   for (const YamlNode& item : fields.at("variants").items()) {

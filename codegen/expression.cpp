@@ -15,41 +15,6 @@ namespace {
 bool in_name(unsigned char c) { return std::isalnum(c) != 0 || c == '_'; }
 bool is_digit(unsigned char c) { return std::isdigit(c) != 0; }
 
-/// Names, numbers, quoted words, members such as `.dtype`, and single other characters. Joined,
-/// they give the text again.
-std::vector<std::string> split(std::string_view text) {
-  std::vector<std::string> tokens;
-  while (!text.empty()) {
-    size_t length = 1;
-    if (text[0] == '"') {
-      length = std::min(text.find('"', 1), text.size() - 1) + 1;
-    } else if (in_name(text[0]) || text[0] == '.') {
-      while (length < text.size() && in_name(text[length])) ++length;
-    }
-    tokens.emplace_back(text.substr(0, length));
-    text.remove_prefix(length);
-  }
-  return tokens;
-}
-
-/// What is wrong with an expression that may use these names, or nothing.
-std::string fault_in(std::string_view text, const std::vector<std::string>& names) {
-  int depth = 0;
-  for (const std::string& token : split(text)) {
-    const bool is_name = token[0] == '"' || (in_name(token[0]) && !is_digit(token[0]));
-    if (is_name && std::ranges::find(names, token) == names.end()) {
-      return fmt::format("unknown name \"{}\"; {}", token, suggest(token, names));
-    }
-    if (!is_name && !in_name(token[0]) &&
-        std::string_view(" .,(){}+-*/%<>=!&|^~?:").find(token[0]) == std::string_view::npos) {
-      return fmt::format("\"{}\" has no place in an expression", token);
-    }
-    depth += static_cast<int>(token == "(") - static_cast<int>(token == ")");
-    if (depth < 0) break;
-  }
-  return depth == 0 ? "" : "the parentheses do not match";
-}
-
 std::string replace_tokens(std::string_view text, const std::map<std::string, std::string>& with) {
   std::string result;
   for (const std::string& token : split(text))
@@ -68,6 +33,38 @@ std::map<std::string, std::string> quoted_choices(const Entry& entry) {
 }
 
 }  // namespace
+
+std::vector<std::string> split(std::string_view text) {
+  std::vector<std::string> tokens;
+  while (!text.empty()) {
+    size_t length = 1;
+    if (text[0] == '"') {
+      length = std::min(text.find('"', 1), text.size() - 1) + 1;
+    } else if (in_name(text[0]) || text[0] == '.') {
+      while (length < text.size() && in_name(text[length])) ++length;
+    }
+    tokens.emplace_back(text.substr(0, length));
+    text.remove_prefix(length);
+  }
+  return tokens;
+}
+
+std::string fault_in(std::string_view text, const std::vector<std::string>& names) {
+  int depth = 0;
+  for (const std::string& token : split(text)) {
+    const bool is_name = token[0] == '"' || (in_name(token[0]) && !is_digit(token[0]));
+    if (is_name && std::ranges::find(names, token) == names.end()) {
+      return fmt::format("unknown name \"{}\"; {}", token, suggest(token, names));
+    }
+    if (!is_name && !in_name(token[0]) &&
+        std::string_view(" .,(){}+-*/%<>=!&|^~?:").find(token[0]) == std::string_view::npos) {
+      return fmt::format("\"{}\" has no place in an expression", token);
+    }
+    depth += static_cast<int>(token == "(") - static_cast<int>(token == ")");
+    if (depth < 0) break;
+  }
+  return depth == 0 ? "" : "the parentheses do not match";
+}
 
 std::string identifier(const YamlNode& node, const char* what) {
   std::string text = node.text(what);
@@ -99,6 +96,27 @@ void check_definition(const Entry& entry, const YamlNode& node) {
 
 std::string cpp_definition(const Entry& entry) {
   return replace_tokens(entry.definition.text, quoted_choices(entry));
+}
+
+std::map<std::string, std::string> formula_names(const Entry& entry) {
+  std::map<std::string, std::string> names{{"out", "site.out"}};
+  const std::vector<Parameter>& parameters = entry.signature.parameters;
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    const Parameter& p = parameters[i];
+    if (p.optional) continue;
+    if (p.type == Type::kTensor && entry.is_pointwise()) {
+      names[std::string(1, "xyz"[i])] = fmt::format("site.elements[{}]", i);
+    } else if (p.type == Type::kTensor) {
+      names[p.name] = fmt::format("site.args[{}].tensor()", i);
+    } else if (p.type == Type::kInt || p.type == Type::kFloat || p.type == Type::kScalar) {
+      names[p.name] = fmt::format("site.number({})", i);
+    }
+  }
+  return names;
+}
+
+std::string cpp_formula(const Entry& entry, const Snippet& formula) {
+  return replace_tokens(formula.text, formula_names(entry));
 }
 
 void check_decomposition(const Entry& entry, std::vector<std::string> functions) {

@@ -34,6 +34,7 @@ void generate(const Library& library, const fs::path& folder) {
   write(plugin / "kernels.h", emit_c_kernels(library));
   write(plugin / "plugin" / "operators.hpp", emit_plugin_operators(library));
   write(plugin / "plugin" / "pointwise.inc", emit_pointwise_list(library));
+  write(folder / "conformance_table.cpp", emit_conformance(library));
   write(folder / "operators.md", emit_page(library));
 }
 

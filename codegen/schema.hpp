@@ -63,6 +63,45 @@ struct Snippet {
   explicit operator bool() const { return !text.empty(); }
 };
 
+/// How far a result may lie from the reference's. docs/conformance.md has the formula.
+struct Tolerance {
+  double ulp = 0;
+  double tiny = 0;
+  Snippet scale = {};
+  Snippet rule = {};
+  Snippet terms = {};
+};
+
+/// A name in a case that stands for a number or, if it is a capital, for a run of sizes.
+struct Letter {
+  char name;
+  std::optional<std::pair<int64_t, int64_t>> range = {};
+
+  bool is_run() const { return name >= 'A' && name <= 'Z'; }
+};
+
+/// What a case writes for one argument.
+struct Given {
+  enum class Kind : uint8_t { kNone, kNumber, kText, kInts, kTensor, kTensors, kAny, kEach };
+
+  Kind kind = Kind::kNone;
+  std::string text = {};                ///< a number's expression, or a string
+  std::vector<std::string> sizes = {};  ///< the expressions of a list or of a tensor's sizes
+  std::vector<Given> items = {};        ///< the tensors of a list, or the alternatives
+  // For a tensor:
+  DTypeSet dtypes = {};     ///< empty for the case's own
+  std::string role = {};    ///< an enumerator of conformance::Role
+  std::string limit = "0";  ///< the expression that indices stay below
+};
+
+struct Case {
+  int line = 0;
+  DTypeSet dtypes = {};
+  bool large = false;
+  std::vector<Letter> letters = {};
+  std::map<size_t, Given> arguments = {};  ///< by position; the rest take their defaults
+};
+
 struct Entry {
   YamlNode place;
   Signature signature;
@@ -76,8 +115,8 @@ struct Entry {
   Snippet check = {};
   Snippet definition = {};
   Snippet decompose = {};
-  YamlNode tolerance = {};
-  YamlNode cases = {};
+  std::optional<Tolerance> tolerance = {};  ///< none for results that must be exact
+  std::vector<Case> cases = {};
 
   bool has_kernel() const { return kind != OpKind::kView && shape; }
   bool is_pointwise() const { return shape.text.starts_with("pointwise"); }
@@ -101,5 +140,9 @@ struct Library {
 Library read_library(std::string prefix, const std::vector<std::string>& files);
 
 Entry read_entry(const YamlNode& node);
+
+// These take an entry that is complete but for them.
+std::optional<Tolerance> read_tolerance(const Entry& entry, const YamlNode& node);
+std::vector<Case> read_cases(const Entry& entry, const YamlNode& list);
 
 }  // namespace opdock::codegen

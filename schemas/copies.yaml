@@ -2,7 +2,8 @@
   doc: >
     `src`, broadcast to the sizes of `self` and converted to its dtype. Floats round to nearest, or
     towards zero if they become integers. Integers wrap. Anything but zero is true. A float that is
-    NaN or outside an integer dtype's range gives an unspecified value.
+    NaN or outside an integer dtype's range gives an unspecified value. A wider number may round to
+    float32 on its way to a half type.
   kind: primitive
   shape: copy
   dtypes: [bool, integral, floating]
@@ -11,6 +12,12 @@
   variants: [inplace]
   assumes: >
     `src` has the sizes of `out`. Each has any of the kernel's dtypes.
+  cases:
+    - {self: [A], src: {sizes: [A], dtype: [bool, integral, floating]}}
+    - self: [m, n]
+      src: {sizes: [m, n], dtype: [int64, bfloat16, float32]}
+      where: {m: 257..270, n: 513..530}
+      large: true
 
 - op: "aten::fill.Scalar(Tensor self, Scalar value) -> Tensor"
   doc: One value in place of every element.
@@ -27,7 +34,7 @@
 
 - op: "aten::lift_fresh_copy(Tensor self) -> Tensor"
   doc: A copy of a constant that a program wrote as a literal.
-  decompose: clone(self)
+  decompose: contiguous(clone(self))
 
 - op: "aten::contiguous(Tensor(a) self, *, MemoryFormat memory_format=contiguous_format) -> Tensor(a)"
   doc: The tensor itself if it has the format, and otherwise a copy that does.

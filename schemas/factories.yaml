@@ -44,6 +44,13 @@
   omit: [end]
   assumes: >
     Element i is `start + i * step`. Both are floats if `out` is floating, and ints if it is not.
+    `out` is contiguous.
+  tolerance: {ulp: 2, scale: 2 * abs(start)}
+  cases:
+    - {start: a, end: a + n*s, step: s, where: {a: -9..9, s: 1..3}}
+    - {start: a, end: a - 7*n, step: -7, where: {a: -99..99}}
+    - {start: 9007199254740993, end: 9007199254740993 + 3*n, step: 3, dtypes: int64}
+    - {start: -1.3, end: 0.1*n - 1.35, step: 0.1, dtypes: floating}
 
 - op: "aten::arange.start(Scalar start, Scalar end, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
   doc: The same in steps of 1.
@@ -62,6 +69,11 @@
   shape: random_bits
   dtypes: [int64]
   omit: [size]
+  assumes: The output is contiguous.
+  cases:
+    - size: [A]
+      key: {any: [0, 7, -81985529216486896]}
+      counter: {each: [0, 4294967295, -2]}
 
 - op: "aten::rand(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
   doc: Uniform random numbers in [0, 1). They are not PyTorch's for the same seed.

@@ -11,6 +11,17 @@
   assumes: >
     `index` is int64, and has the sizes of `out`. `self` has their rank, or rank 1 if that is 0. `dim`
     counts from the front. The kernel checks each index.
+  cases:
+    - self: [A, n, B]
+      dim: rank(A)
+      index: {sizes: [A, k, B], values: index, below: n}
+    - {self: [m + 2, n], dim: -1, index: {sizes: [m, k], values: index, below: n}}
+    - {self: [], dim: 0, index: {sizes: [], values: index, below: 1}}
+    - self: [m, n]
+      dim: 1
+      index: {sizes: [m, k], values: index, below: n}
+      where: {m: 257..270, n: 60..70, k: 257..270}
+      large: true
 
 - op: "aten::embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool scale_grad_by_freq=False, bool sparse=False) -> Tensor"
   doc: The row of `weight` for each index. A negative index is an error.
@@ -20,6 +31,12 @@
   omit: [padding_idx, scale_grad_by_freq, sparse]
   variants: [out]
   assumes: The weight is a matrix, and the indices are int64. The kernel checks each index.
+  cases:
+    - {weight: [n, d], indices: {sizes: [A], values: index, below: n}}
+    - weight: [n, d]
+      indices: {sizes: [k], values: index, below: n}
+      where: {n: 100..120, d: 380..390, k: 350..360}
+      large: true
 
 - op: "aten::index.Tensor(Tensor self, Tensor?[] indices) -> Tensor"
   doc: >
@@ -31,3 +48,19 @@
   adapts: [indices]
   variants: [out: Tensor_out]
   assumes: At least one index is present. All are int64, with one shape. The kernel checks each index.
+  cases:
+    - {self: [n, B], indices: [{sizes: [A], values: signed_index, below: n}]}
+    - self: [a, m, n, b]
+      indices:
+        - None
+        - {sizes: [j, 1], values: signed_index, below: m}
+        - {sizes: [k], values: signed_index, below: n}
+    - self: [m, a, n, b]
+      indices:
+        - {sizes: [k], values: signed_index, below: m}
+        - None
+        - {sizes: [k], values: signed_index, below: n}
+    - self: [n, d]
+      indices: [{sizes: [k], values: signed_index, below: n}]
+      where: {n: 100..120, d: 60..70, k: 2040..2060}
+      large: true

@@ -6,7 +6,12 @@
   check: check_alpha
   definition: x + alpha * y
   variants: [inplace, out]
-  tolerance: {ulp: 1}
+  tolerance: &with_alpha {ulp: 1, scale: "abs(alpha) == 1 ? 0 : abs(alpha * y)"}
+  cases:
+    - {alpha: 1}
+    - {alpha: false, dtypes: bool}
+    - {alpha: -3, dtypes: integral}
+    - {alpha: {any: [-2.7, 0.1, 100001]}, dtypes: floating}
 
 - op: "aten::add.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor"
   doc: Sum with a number.
@@ -20,7 +25,11 @@
   check: check_alpha
   definition: x - alpha * y
   variants: [inplace, out]
-  tolerance: {ulp: 1}
+  tolerance: *with_alpha
+  cases:
+    - {alpha: 1}
+    - {alpha: -3, dtypes: integral}
+    - {alpha: {any: [-2.7, 0.1, 100001]}, dtypes: floating}
 
 - op: "aten::sub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor"
   doc: Difference from a number.
@@ -66,7 +75,7 @@
   dtypes: [floating]
   definition: exp(x)
   variants: [inplace, out]
-  tolerance: {ulp: 2}
+  tolerance: {ulp: 2, tiny: 1}
 
 - op: "aten::log(Tensor self) -> Tensor"
   doc: Natural logarithm.
@@ -109,7 +118,7 @@
   dtypes: [floating]
   definition: 1 / (1 + exp(-x))
   variants: [inplace, out]
-  tolerance: {ulp: 4}
+  tolerance: {ulp: 4, tiny: 1}
 
 - op: "aten::silu(Tensor self) -> Tensor"
   doc: Sigmoid linear unit.
@@ -117,7 +126,7 @@
   dtypes: [floating]
   definition: x / (1 + exp(-x))
   variants: [inplace, out]
-  tolerance: {ulp: 4}
+  tolerance: {ulp: 4, tiny: 256}
 
 - op: "aten::relu(Tensor self) -> Tensor"
   doc: Rectified linear unit. NaN stays NaN.
@@ -125,6 +134,7 @@
   dtypes: [integral, floating]
   definition: maximum(x, 0)
   variants: [inplace, out]
+  tolerance: {ulp: 0}
 
 - op: "aten::gelu(Tensor self, *, str approximate='none') -> Tensor"
   doc: Gaussian error linear unit.
@@ -135,7 +145,9 @@
     approximate == "tanh" ? x / (1 + exp(-sqrt(8 / pi) * (x + 0.044715 * x * x * x)))
     : x / 2 * erfc(-x / sqrt(2))
   variants: [inplace, out]
-  tolerance: {ulp: 4}
+  # The scale admits x / 2 * (1 + erf(...)), which cancels for negative x.
+  tolerance: {ulp: 4, scale: "minimum(abs(x), 6) / 4"}
+  cases: [{approximate: {each: [none, tanh]}}]
 
 - op: "aten::hardsigmoid(Tensor self) -> Tensor"
   doc: A sigmoid of three straight pieces.
@@ -143,7 +155,7 @@
   dtypes: [floating]
   definition: minimum(maximum(x + 3, 0), 6) / 6
   variants: [inplace, out]
-  tolerance: {ulp: 2}
+  tolerance: {ulp: 2, scale: 0.25}
 
 - op: "aten::hardswish(Tensor self) -> Tensor"
   doc: The input times its `hardsigmoid`.
@@ -151,7 +163,7 @@
   dtypes: [floating]
   definition: x * (minimum(maximum(x + 3, 0), 6) / 6)
   variants: [inplace, out]
-  tolerance: {ulp: 3}
+  tolerance: {ulp: 3, scale: "minimum(abs(x), 3) / 4"}
 
 - op: "aten::clamp(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor"
   doc: Limits each element to a range. NaN in an element or a bound gives NaN.
@@ -162,6 +174,11 @@
   definition: minimum(maximum(x, min), max)
   variants: [inplace, out]
   assumes: Both bounds are present, and are values of the dtype.
+  tolerance: {ulp: 0}
+  cases:
+    - {min: {any: [None, 0, 3]}, max: {any: [2, 6]}}
+    - {min: {any: [-2, 9007199254740993]}, dtypes: int64}
+    - {min: {any: [-0.3, -inf, nan]}, max: {any: [None, 1.7, 1.7, nan]}, dtypes: floating}
 
 - op: "aten::dropout(Tensor input, float p, bool train) -> Tensor"
   doc: In training, zeroes each element with probability `p` and scales the rest. Otherwise the input itself.
@@ -268,5 +285,5 @@
 
 - op: "aten::masked_fill.Scalar(Tensor self, Tensor mask, Scalar value) -> Tensor"
   doc: One value in place of the elements where the mask holds.
-  decompose: where(mask, scalar_tensor(value, self.dtype()), self)
+  decompose: contiguous(where(mask, scalar_tensor(value, self.dtype()), self))
   variants: [inplace]

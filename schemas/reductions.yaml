@@ -8,6 +8,14 @@
   assumes: >
     `self` has the dtype of `out`. `dim` lists every reduced dimension, sorted and counted from the
     front. Half types accumulate in float32 or wider.
+  tolerance: &sum_tolerance {ulp: 4, rule: magnitudes, terms: self.numel() / out.numel()}
+  cases: &sum_cases
+    - {self: [A, n, B], dim: [rank(A)], keepdim: {any: [false, true]}}
+    - {self: [A], dim: {any: [None, []]}, keepdim: {any: [false, true]}}
+    - self: [a, b, c, d]
+      dim: {any: [[0, 2], [-1, 1], [2, 3], [0, 2, 3], [0, 1]]}
+      keepdim: {any: [false, true]}
+    - {self: [m, n], dim: {each: [[0], [1], None]}, where: {m: 257..270, n: 513..530}, large: true}
 
 - op: "aten::sum(Tensor self, *, ScalarType? dtype=None) -> Tensor"
   doc: The sum of all elements.
@@ -20,6 +28,8 @@
   adapts: [self]
   variants: [out: out]
   assumes: The same as for `sum.dim_IntList`.
+  tolerance: *sum_tolerance
+  cases: *sum_cases
 
 - op: "aten::mean(Tensor self, *, ScalarType? dtype=None) -> Tensor"
   doc: The mean of all elements.
@@ -34,6 +44,11 @@
   assumes: >
     `self` is bool. `out` is bool or uint8, and takes 0 or 1. `dim` counts from the front, and is 0
     if `self` has no dimensions.
+  cases:
+    - {self: [A, n, B], dim: rank(A), keepdim: {any: [false, true]}}
+    - {self: {sizes: [m, n], dtype: uint8}, dim: {any: [0, -1]}}
+    - {self: [], dim: 0}
+    - {self: [m, n], dim: {each: [0, 1]}, where: {m: 513..530, n: 513..530}, large: true}
 
 - op: "aten::_softmax(Tensor self, int dim, bool half_to_float) -> Tensor"
   doc: >
@@ -46,6 +61,16 @@
   variants: [out]
   assumes: >
     `self` has the dtype of `out`. `dim` counts from the front, and is 0 if `self` has no dimensions.
+  tolerance: {ulp: 4, tiny: 1, rule: softmax, terms: "self.dim() > 0 ? self.size(dim) : 1"}
+  cases:
+    - {self: [A, n], dim: -1, half_to_float: false}
+    - {self: [A, n, B], dim: rank(A), half_to_float: false}
+    - {self: [], dim: 0, half_to_float: false}
+    - self: [m, n]
+      dim: {each: [0, 1]}
+      half_to_float: false
+      where: {m: 125..135, n: 513..530}
+      large: true
 
 - op: "aten::softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor"
   doc: The same, after a conversion if a dtype is given.

@@ -8,6 +8,84 @@
   assumes: >
     One dtype. The input has a batch dimension, and may have no channels. Each list has one number
     for each spatial dimension. Half types accumulate in float32 or wider.
+  tolerance:
+    ulp: 4
+    rule: magnitudes
+    terms: weight.numel() / out.size(1)
+  # A kernel may skip padding or multiply it by the weight, which differ unless that is finite.
+  cases:
+    - input: [n, g*c, h + d*(r-1), w + e*(s-1)]
+      weight: {sizes: [g*o, c, r, s], values: finite}
+      bias: {any: [[g*o], None]}
+      stride: [u, v]
+      padding: [p, q]
+      dilation: [d, e]
+      transposed: false
+      output_padding: [0]
+      groups: g
+      where: {g: 1..2, r: 1..3, s: 1..3, u: 1..2, v: 1..3, p: 0..2, q: 0..1, d: 1..2, e: 1..2}
+    - input: [n, c, h, w]
+      weight: {sizes: [m*c, 1, 2*p + 1, 2*p + 1], values: finite}
+      bias: {any: [[m*c], None]}
+      stride: [u]
+      padding: [p]
+      dilation: [1]
+      transposed: false
+      output_padding: [0]
+      groups: c
+      where: {m: 1..2, p: 0..2, u: 1..2}
+    - input: [n, c, w + d*(s-1)]
+      weight: {sizes: [o, c, s], values: finite}
+      bias: {any: [[o], None]}
+      stride: [u]
+      padding: [p]
+      dilation: [d]
+      transposed: false
+      output_padding: [0]
+      groups: 1
+      where: {s: 1..4, u: 1..3, p: 0..1, d: 1..2}
+    - input: [n, c, t + 1, h + 2, w]
+      weight: {sizes: [o, c, 2, 3, 1], values: finite}
+      bias: {any: [[o], None]}
+      stride: [1, u, 2]
+      padding: [p, 1, 0]
+      dilation: [1]
+      transposed: false
+      output_padding: [0]
+      groups: 1
+      where: {n: 1..2, t: 1..3, h: 1..3, u: 1..2, p: 0..1}
+    - input: [n, g*c, h, w]
+      weight: {sizes: [g*c, o, r, 3], values: finite}
+      bias: {any: [[g*o], None]}
+      stride: [u, 2]
+      padding: [0, q]
+      dilation: [d, 1]
+      transposed: true
+      output_padding: [a % u, a % 2]
+      groups: g
+      where: {n: 1..2, g: 1..2, r: 1..3, u: 1..3, q: 0..1, d: 1..2, a: 0..2}
+    - input: [1, c, h, w]
+      weight: {sizes: [o, c, 2*p + 1, 2*p + 1], values: finite}
+      bias: {any: [[o], None]}
+      stride: [u]
+      padding: [p]
+      dilation: [1]
+      transposed: false
+      output_padding: [0]
+      groups: 1
+      where: {c: 15..33, o: 31..49, h: 13..15, w: 13..18, p: 0..1, u: 1..2}
+      large: true
+    - input: [2, c, h, w]
+      weight: {sizes: [c, 1, 3, 3], values: finite}
+      bias: [c]
+      stride: [u]
+      padding: [1]
+      dilation: [1]
+      transposed: false
+      output_padding: [0]
+      groups: c
+      where: {c: 62..73, h: 14..17, w: 27..30, u: 1..2}
+      large: true
 
 - op: "aten::conv1d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, SymInt[1] padding=0, SymInt[1] dilation=1, SymInt groups=1) -> Tensor"
   doc: Convolution of a sequence, or of a batch of them.
@@ -29,6 +107,23 @@
   assumes: >
     `self` has 3 or 4 dimensions, and each list has two numbers. The last window may reach past the
     padding.
+  tolerance: {ulp: 0}
+  # No window is without elements, since no size is less than the dilation.
+  cases: &max_pool_cases
+    - self: {any: [[n, c, h + d*r, w + e*s], [c, h + d*r, w + e*s]]}
+      kernel_size: [r, s]
+      stride: {any: [[u, v], []]}
+      padding: [p % (r/2 + 1), q % (s/2 + 1)]
+      dilation: [d, e]
+      ceil_mode: {any: [false, true]}
+      where: {r: 1..4, s: 1..3, u: 1..3, v: 1..3, p: 0..2, q: 0..1, d: 1..2, e: 1..2}
+    - {self: [n, c, h, w], kernel_size: [3], stride: [2], padding: [1], ceil_mode: {any: [false, true]}}
+    - self: [1, c, h, w]
+      kernel_size: [k]
+      stride: [2]
+      padding: [k - 2]
+      where: {c: 62..66, h: 43..48, w: 43..48, k: 2..3}
+      large: true
 
 - op: "aten::max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> Tensor"
   doc: The same without the indices.
@@ -38,6 +133,8 @@
   dtypes: [floating]
   omit: [ceil_mode]
   assumes: The same as for `max_pool2d_with_indices`.
+  tolerance: {ulp: 0}
+  cases: *max_pool_cases
 
 - op: "aten::_adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor"
   doc: >
@@ -49,6 +146,13 @@
   variants: [out]
   assumes: >
     `self` has 3 or 4 dimensions, and is not empty.
+  tolerance: {ulp: 4, rule: magnitudes, terms: self.numel() / out.numel() + 1}
+  cases:
+    - {self: {any: [[n, c, h, w], [c, h, w]]}, output_size: [p, q], where: {p: 1..5, q: 1..7}}
+    - self: [2, c, h, w]
+      output_size: {any: [[1, 1], [7, 7]]}
+      where: {c: 62..66, h: 27..30, w: 27..30}
+      large: true
 
 - op: "aten::adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor"
   doc: The same, as a `mean` if the output is 1x1.

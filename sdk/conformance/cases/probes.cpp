@@ -1,0 +1,187 @@
+#include "cases/probes.hpp"
+
+#include <fmt/format.h>
+
+namespace opdock::conformance {
+namespace {
+
+using enum Arrangement;
+
+/// No size of 1, which would hide a stride, and one size that fills a vector.
+Sizes roomy() { return {.lengths = {9, 12, 16, 19, 32, 37}, .others = {2, 5}, .budget = 48}; }
+
+class Planner {
+ public:
+  Planner(const Subject& subject, const Operator& op, const WrittenCase& written)
+      : subject_(subject),
+        arguments_(op.schema().arguments),
+        letters_(written.letters),
+        elementwise_(letters_.size() == 1 && letters_[0].is_run()) {
+    for (size_t i = 0; i < arguments_.size(); ++i) {
+      const Type type = arguments_[i].type;
+      if (type == Type::kTensor || type == Type::kTensorList) tensors_.push_back(i);
+    }
+  }
+
+  std::vector<Probe> small() && {
+    add_sizes();
+    add_layouts();
+    add_destinations();
+    add_values();
+    add_sequels();
+    return std::move(probes_);
+  }
+
+  std::vector<Probe> large() && {
+    add({.name = "repeated", .sequel = Sequel::kRepeat});
+    add({.name = "mixed", .arrangement = kMixed, .out_arrangement = kMixed});
+    add({.name = "transposed", .argument = last_tensor(), .arrangement = kTransposed});
+    add({.name = "channels-last",
+         .arrangement = kChannelsLast,
+         .destination = Destination::kFresh});
+    add({.name = "infinite", .values = Values::kInfinite});
+    add({.name = "bad-index", .sequel = Sequel::kBadIndices});
+    if (!subject_.pointwise) add({.name = "constant", .sequel = Sequel::kConstants});
+    for (Probe& probe : probes_) probe.costly = true;
+    return std::move(probes_);
+  }
+
+ private:
+  void add(Probe probe) { probes_.push_back(std::move(probe)); }
+
+  std::optional<size_t> last_tensor() const {
+    return tensors_.empty() ? std::nullopt : std::optional(tensors_.back());
+  }
+
+  /// Adds the probe once for each tensor argument, named after it.
+  void add_for_each_tensor(const Probe& probe) {
+    for (const size_t position : tensors_) {
+      add(probe);
+      probes_.back().name += fmt::format("-{}", arguments_[position].name);
+      probes_.back().argument = position;
+    }
+  }
+
+  void add_sizes() {
+    add({.name = "small", .destination = Destination::kFresh});
+    add({.name = "small-mixed", .arrangement = kMixed, .out_arrangement = kMixed});
+    add({.name = "least", .sizes = {.others = {1, 1}, .least_ranges = true}});
+    for (size_t i = 0; i < letters_.size(); ++i) {
+      if (!letters_[i].range) add_sizes_of(i);
+    }
+  }
+
+  void add_sizes_of(size_t letter) {
+    const auto add_lengths = [&](std::string_view kind, Sizes sizes) -> Probe& {
+      sizes.focus = letter;
+      add({.name = fmt::format("{}-{}", kind, letters_[letter].name), .sizes = std::move(sizes)});
+      return probes_.back();
+    };
+    add_lengths("zero", {.lengths = {0}, .others = {1, 3}});
+    add_lengths("one", {.lengths = {1}, .others = {2, 9}});
+    if (elementwise_) {
+      for (const int64_t length : {3, 7, 9, 15, 16, 17, 31, 33, 63, 65, 127, 129, 257, 1025}) {
+        add_lengths(fmt::format("length{}", length),
+                    {.lengths = {length}, .others = {1, 1}, .least_ranges = true});
+      }
+    } else {
+      add_lengths("edge", {.lengths = {7, 9, 15, 17, 31, 33}, .budget = 24});
+      add_lengths("wide", {.lengths = {63, 65, 127, 129, 255, 257, 513}, .budget = 6});
+    }
+    add_lengths("long", {.lengths = {65537}, .others = {1, 2}, .budget = 2, .least_ranges = true})
+        .costly = true;
+    if (!letters_[letter].is_run()) return;
+    for (const int64_t rank : {5, 8}) {
+      Probe& deep = add_lengths(fmt::format("rank{}", rank), {.lengths = {3},
+                                                              .others = {2, 2},
+                                                              .focus_rank = Range{rank, rank},
+                                                              .least_ranges = true});
+      deep.arrangement = kSliced;
+      deep.out_arrangement = kPermuted;
+    }
+  }
+
+  void add_layouts() {
+    const auto probe = [](Arrangement arrangement) {
+      return Probe{.name = std::string(name(arrangement)),
+                   .sizes = roomy(),
+                   .arrangement = arrangement,
+                   .destination = Destination::kFresh};
+    };
+    for (const Arrangement arrangement :
+         {kOffset, kTransposed, kPermuted, kStepped, kSliced, kChannelsLast, kChannelSlice,
+          kExpanded, kUniform, kFar}) {
+      add_for_each_tensor(probe(arrangement));
+    }
+    if (tensors_.size() < 2) return;
+    for (const Arrangement arrangement : {kTransposed, kChannelsLast, kExpanded, kMixed}) {
+      add(probe(arrangement));
+    }
+  }
+
+  void add_destinations() {
+    for (const Arrangement arrangement :
+         {kOffset, kTransposed, kStepped, kSliced, kChannelsLast, kChannelSlice, kFar}) {
+      add({.name = fmt::format("out-{}", name(arrangement)),
+           .sizes = roomy(),
+           .destination = Destination::kOut,
+           .out_arrangement = arrangement});
+    }
+    for (const Arrangement arrangement : {kDense, kMixed}) {
+      add({.name = fmt::format("inplace-{}", name(arrangement)),
+           .sizes = {.lengths = {9, 17, 35, 67, 131}, .others = {1, 3}, .budget = 4},
+           .argument = 0,
+           .arrangement = arrangement,
+           .destination = Destination::kInPlace});
+    }
+    if (!subject_.pointwise) return;
+    add_for_each_tensor({.name = "out-is", .sizes = roomy(), .destination = Destination::kAliased});
+  }
+
+  void add_values() {
+    using enum Values;
+    const auto probe = [](Values values, Sizes sizes) {
+      return Probe{.name = std::string(name(values)), .sizes = std::move(sizes), .values = values};
+    };
+    for (const Values values : {kNegative, kTies, kTiny, kSpread, kShifted, kInfinite, kMasked}) {
+      add(probe(values, roomy()));
+    }
+    // Room for each pair of special numbers.
+    const Sizes many{.lengths = {4099}, .others = {1, 1}, .least_ranges = true};
+    for (const Values values : {kSweep, kSpecial})
+      add(probe(values, elementwise_ ? many : roomy()));
+    // Scalar and strided loops often have arithmetic of their own.
+    add(probe(kSpecial, elementwise_ ? many : roomy()));
+    probes_.back().name = "special-stepped";
+    probes_.back().arrangement = kStepped;
+    for (const Values values : {kLoneFirst, kLoneMiddle, kLoneLast}) {
+      add_for_each_tensor(probe(values, roomy()));
+    }
+  }
+
+  void add_sequels() {
+    add({.name = "changed", .sizes = roomy(), .sequel = Sequel::kChange});
+    add({.name = "neighbours", .sizes = roomy(), .sequel = Sequel::kNeighbours});
+    add({.name = "bad-index", .sizes = roomy(), .sequel = Sequel::kBadIndices});
+    const Probe constant{.name = "constant", .sizes = roomy(), .sequel = Sequel::kConstants};
+    add(constant);
+    if (!subject_.pointwise && tensors_.size() > 1) add_for_each_tensor(constant);
+  }
+
+  const Subject& subject_;
+  ListRef<Argument> arguments_;
+  std::span<const Letter> letters_;
+  bool elementwise_;
+  std::vector<size_t> tensors_;
+  std::vector<Probe> probes_;
+};
+
+}  // namespace
+
+std::vector<Probe> probes_for(const Subject& subject, const Operator& op,
+                              const WrittenCase& written) {
+  Planner planner(subject, op, written);
+  return written.large ? std::move(planner).large() : std::move(planner).small();
+}
+
+}  // namespace opdock::conformance

@@ -1,0 +1,73 @@
+// Checks a plugin against the reference, on cases made from the operator schemas.
+#pragma once
+
+#include <opdock/config.hpp>
+#include <opdock/dtype.hpp>
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace opdock::conformance {
+
+/// One of `count` parts of a run, numbered from 1. Together they hold each case once.
+struct Shard {
+  uint64_t number = 1;
+  uint64_t count = 1;
+
+  /// From "I/N". Empty text is the whole run.
+  static Shard parse(std::string_view text);
+};
+
+struct Options {
+  std::string plugin = {};            ///< a name or a path
+  std::vector<std::string> ops = {};  ///< patterns; none for every operator
+  uint64_t seed = 0;
+  std::string case_id = {};  ///< empty for every case
+  Shard shard = {};
+};
+
+/// Counts of cases.
+struct Tally {
+  int64_t passed = 0;
+  int64_t unsupported = 0;  ///< the plugin has no kernel for the call, or did not accept it
+  int64_t failed = 0;
+
+  Tally& operator+=(const Tally& other);
+};
+
+struct Failure {
+  std::string case_id;
+  std::string cause;
+  std::string call;                    ///< the operator or variant that was called
+  std::vector<std::string> arguments;  ///< each as "name: value"
+  std::string command;                 ///< repeats the case
+};
+
+struct OperatorReport {
+  std::string name;
+  std::map<DType, Tally> dtypes = {};
+  std::vector<Failure> failures = {};
+
+  Tally total() const;
+};
+
+struct Report {
+  std::string plugin;
+  uint64_t seed = 0;
+  bool plugin_is_oracle = false;
+  std::vector<OperatorReport> operators = {};
+
+  Tally total() const;
+  /// No case failed, and at least one passed.
+  bool ok() const;
+};
+
+/// The config gives only the plugin paths and the plugin's options. Bad options throw. If a kernel
+/// crashes, the process names the case on stderr and exits with status 1.
+Report run(const Config& config, const Options& options);
+
+std::string to_text(const Report& report);
+std::string to_json(const Report& report);
+
+}  // namespace opdock::conformance

@@ -1,0 +1,167 @@
+#include "judge/compare.hpp"
+
+#include <opdock/describe.hpp>
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "elements.hpp"
+
+namespace opdock::conformance {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+/// The error that each element of one rounded result may have.
+class Bound {
+ public:
+  Bound(const Subject& subject, const Expected& expected, size_t result, DType dtype)
+      : tolerance_(*subject.tolerance),
+        pointwise_(subject.pointwise),
+        stored_(Format::of(dtype)),
+        computed_(Format::of(is_half(dtype) ? kFloat32 : dtype)),
+        epsilon_(computed_.epsilon()),
+        // In float64 the reference errs as much as the plugin.
+        factor_(dtype == kFloat64 ? 2 : 1),
+        args_(expected.call.refs()),
+        out_(expected.results[result]) {
+    if (is_half(dtype)) narrowing_ = subject.pointwise ? 0.5 : 1;
+    if (result < expected.scales.size()) scales_ = doubles(expected.scales[result]);
+    if (tolerance_.terms != nullptr) {
+      growth_ = std::sqrt(static_cast<double>(tolerance_.terms({args_, out_}))) / 4;
+    }
+    surely_ = (tolerance_.ulp * epsilon_ + narrowing_ * stored_.epsilon()) / 2;
+  }
+
+  double allowed(int64_t i, double wanted) const {
+    const double spread = static_cast<double>(scale(i)) + (growth_ * std::abs(wanted));
+    const double computing = (tolerance_.ulp * (computed_.spacing(wanted) + (epsilon_ * spread))) +
+                             (tolerance_.tiny * computed_.least_normal());
+    return (factor_ * computing) + (narrowing_ * stored_.spacing(wanted));
+  }
+
+  /// The error over what is allowed, so that up to 1 passes.
+  double excess(int64_t i, double wanted, double got) const {
+    if (got == wanted || (std::isnan(got) && std::isnan(wanted))) return 0;
+    if (std::abs(got - wanted) < surely_ * std::abs(wanted)) return 0;
+    const long double size = scale(i);
+    // An intermediate overflows in some sound kernels, and not in others.
+    if (std::isfinite(size) && size > computed_.most()) return 0;
+    if (std::isinf(wanted) && std::isnan(got) && std::isnan(size)) return 0;
+    if (!std::isfinite(wanted) || std::isnan(got)) return kInfinity;
+    const double error =
+        std::isinf(got) ? stored_.most() - (got > 0 ? wanted : -wanted) : std::abs(got - wanted);
+    const double ratio = error / allowed(i, wanted);
+    return std::isnan(ratio) ? kInfinity : ratio;
+  }
+
+ private:
+  long double scale(int64_t i) const {
+    if (!scales_.empty()) return scales_[static_cast<size_t>(i)];
+    if (tolerance_.scale == nullptr) return 0;
+    Site site{args_, out_};
+    for (size_t k = 0; pointwise_ && k < args_.size() && args_[k].type() == Type::kTensor; ++k) {
+      site.elements[k] = element(args_[k].tensor(), i).to_double();
+    }
+    return tolerance_.scale(site);
+  }
+
+  const Tolerance& tolerance_;
+  bool pointwise_;
+  Format stored_;
+  Format computed_;
+  double epsilon_;
+  double factor_;
+  std::vector<ValueRef> args_;
+  const Tensor& out_;
+  std::span<const double> scales_;
+  double narrowing_ = 0;  ///< in ulps of a half type
+  double growth_ = 0;
+  double surely_ = 0;  ///< a relative error that passes with no closer look
+};
+
+bool same(const Scalar& wanted, const Scalar& got, bool signed_zeros) {
+  if (!wanted.is_floating()) return wanted.to_int() == got.to_int();
+  const double a = wanted.to_double();
+  const double b = got.to_double();
+  if (std::isnan(a)) return std::isnan(b);
+  return a == b && (!signed_zeros || std::signbit(a) == std::signbit(b));
+}
+
+std::string describe_index(const Tensor& tensor, int64_t flat) {
+  Dims index(tensor.sizes());
+  for (size_t d = index.size(); d-- > 0; flat /= tensor.sizes()[d]) {
+    index[d] = flat % tensor.sizes()[d];
+  }
+  return describe_list(index);
+}
+
+/// ", for self = 1, other = 2"
+std::string describe_inputs(const Call& call, int64_t i) {
+  std::string text;
+  for (size_t k = 0; k < call.args.size(); ++k) {
+    const ValueRef value = call.args[k].ref();
+    if (value.type() != Type::kTensor) continue;
+    text += fmt::format(", {}{} = {}", text.empty() ? "for " : "",
+                        call.op->schema().arguments[k].name, describe(element(value.tensor(), i)));
+  }
+  return text;
+}
+
+std::string compare_result(const Subject& subject, const Expected& expected, size_t result,
+                           const Tensor& actual) {
+  const Tensor& wanted = expected.results[result];
+  std::optional<Bound> bound;
+  if (expected.is_widened && is_floating(actual.dtype())) {
+    bound.emplace(subject, expected, result, actual.dtype());
+  } else if (std::memcmp(wanted.data(), actual.data(),
+                         static_cast<size_t>(actual.numel() * element_size(actual.dtype()))) == 0) {
+    return {};
+  }
+  int64_t wrong = 0;
+  int64_t worst = 0;
+  double worst_excess = 1;
+  for (int64_t i = 0; i < actual.numel(); ++i) {
+    const Scalar a = element(wanted, i);
+    const Scalar b = element(actual, i);
+    double excess = 0;
+    if (bound) {
+      excess = bound->excess(i, a.to_double(), b.to_double());
+    } else if (!same(a, b, !subject.tolerance)) {
+      excess = kInfinity;
+    }
+    wrong += excess > 1 ? 1 : 0;
+    if (excess <= worst_excess) continue;
+    worst_excess = excess;
+    worst = i;
+  }
+  if (wrong == 0) return {};
+
+  const Scalar want = element(wanted, worst);
+  std::string text = fmt::format("{} of {} elements are wrong; at {}, expected {}", wrong,
+                                 actual.numel(), describe_index(actual, worst), describe(want));
+  if (bound && std::isfinite(want.to_double())) {
+    text += fmt::format(" within {:.2g}", bound->allowed(worst, want.to_double()));
+  }
+  text += " but got " + describe(element(actual, worst));
+  if (subject.pointwise) text += describe_inputs(expected.call, worst);
+  return text;
+}
+
+}  // namespace
+
+std::string compare(const Subject& subject, const Expected& expected, TensorList actual) {
+  for (size_t i = 0; i < actual.size(); ++i) {
+    if (actual[i].numel() == 0) continue;
+    const Tensor plain = actual[i].is_contiguous() ? actual[i] : contiguous_copy(actual[i]);
+    std::string fault = compare_result(subject, expected, i, plain);
+    if (fault.empty()) continue;
+    return actual.size() == 1 ? fault : fmt::format("in result {}, {}", i + 1, fault);
+  }
+  return {};
+}
+
+}  // namespace opdock::conformance

@@ -1,0 +1,26 @@
+#include <opdock/conformance.hpp>
+
+namespace opdock::conformance {
+
+Tally& Tally::operator+=(const Tally& other) {
+  passed += other.passed;
+  unsupported += other.unsupported;
+  failed += other.failed;
+  return *this;
+}
+
+Tally OperatorReport::total() const {
+  Tally sum;
+  for (const auto& [dtype, tally] : dtypes) sum += tally;
+  return sum;
+}
+
+Tally Report::total() const {
+  Tally sum;
+  for (const OperatorReport& op : operators) sum += op.total();
+  return sum;
+}
+
+bool Report::ok() const { return total().failed == 0 && total().passed > 0; }
+
+}  // namespace opdock::conformance

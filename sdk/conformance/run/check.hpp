@@ -1,0 +1,29 @@
+// One call, on the reference and on the plugin.
+#pragma once
+
+#include <opdock/conformance.hpp>
+
+#include "run/inputs.hpp"
+#include "run/target.hpp"
+
+namespace opdock::conformance {
+
+enum class Verdict : uint8_t {
+  kNoCase,  ///< the operator refuses the call, no kernel would run, or the probe does not suit it
+  kPassed,
+  kUnsupported,
+  kFailed,
+};
+
+struct Outcome {
+  Verdict verdict;
+  Failure failure = {};  ///< with no id or command
+};
+
+/// Whether the operator has the variant that the case's probe calls.
+bool has_destination(const Case& of);
+
+/// The plugin answers `times` times.
+Outcome check_call(const Target& target, const Case& of, Inputs& inputs, Random& random, int times);
+
+}  // namespace opdock::conformance

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <opdock/router.hpp>
+
+#include "call.hpp"
+
+namespace opdock::conformance {
+
+/// What came of a call on the plugin.
+struct Answer {
+  bool served = true;  ///< by the plugin's own kernel
+  std::vector<Tensor> results = {};
+  std::optional<Error> error = {};
+};
+
+/// The plugin under test, and the reference beside it. Of the user's config, only the plugin paths
+/// and the plugin's options count.
+class Target {
+ public:
+  Target(const Config& config, const std::string& plugin);
+
+  const Backend& backend() const { return *alone_->backends().front(); }
+  const Router& reference() const { return *reference_; }
+  /// The config file that gave the plugin options, or empty.
+  const std::string& options_file() const { return options_file_; }
+
+  /// Those that the plugin's kernel for `op` takes. Empty if it has none.
+  DTypeSet dtypes(const Operator& op) const;
+
+  /// `call` is of `op` or of one of its variants.
+  Answer answer(const Operator& op, const Call& call) const;
+
+ private:
+  const Router* reference_;
+  const Router* alone_;
+  const Router* helped_;  ///< the reference makes the copies that the core needs around a kernel
+  std::string options_file_;
+};
+
+}  // namespace opdock::conformance
