@@ -155,6 +155,8 @@ class CallWriter {
   void write_function(const Overload& overload) {
     const Signature& signature = overload.signature;
     const std::vector<Parameter> parameters = cpp_order(overload);
+    // A view's whole work is its rule, whose parts cost less inlined than called.
+    if (entry_.kind == OpKind::kView) out_.add("[[gnu::flatten]]");
     out_.add("{} {}({}) try {{", cpp_result(signature), cpp_function(overload),
              cpp_parameters(parameters));
     Words keys{"KeySet()"};
@@ -205,6 +207,11 @@ class CallWriter {
     } else if (overload.form == Form::kPlain) {
       out_.add("  return run_{}(nullptr, {});", entry_.signature.identifier(), arguments);
     } else {
+      // As in ATen, a reduction into `out` computes in its dtype.
+      for (const Parameter& p : parameters_) {
+        if (overload.form != Form::kOut || p.type != Type::kDType || !p.optional) continue;
+        out_.add("  {0} = {0}.value_or(out.dtype());", p.name);
+      }
       out_.add("  run_{0}(&{1}, {2});\n  return {1};", entry_.signature.identifier(),
                cpp_order(overload)[0].name, arguments);
     }

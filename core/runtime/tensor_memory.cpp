@@ -27,11 +27,6 @@ constexpr size_t header_bytes(size_t rank) {
   fail("a tensor of sizes {} is too large", describe_list(sizes));
 }
 
-[[noreturn, gnu::cold]] void fail_strides(IntList sizes, IntList strides) {
-  fail("strides {} do not suit sizes {}: give one for each dimension, none negative or too large",
-       describe_list(strides), describe_list(sizes));
-}
-
 [[noreturn, gnu::cold]] void fail_bounds(IntList sizes, IntList strides, int64_t offset,
                                          int64_t elements) {
   fail("sizes {} with strides {} and offset {} do not fit a storage of {} elements",
@@ -53,8 +48,14 @@ constexpr uint64_t kMostElements = uint64_t{1} << 59U;
       fail_sizes(sizes);
     }
   }
-  if (product > kMostElements) fail_sizes(sizes);
+  if (product >= kMostElements) fail_sizes(sizes);
   return empty ? 0 : static_cast<int64_t>(product);
+}
+
+[[noreturn, gnu::cold]] void fail_strides(IntList sizes, IntList strides) {
+  checked_numel(sizes);  // the sizes may be at fault
+  fail("strides {} do not suit sizes {}: give one for each dimension, none negative or too large",
+       describe_list(strides), describe_list(sizes));
 }
 
 struct Extent {
@@ -64,25 +65,30 @@ struct Extent {
 };
 
 [[gnu::always_inline]] inline Extent checked_extent(IntList sizes, IntList strides) {
-  const int64_t numel = checked_numel(sizes);
-  if (strides.size() != sizes.size()) fail_strides(sizes, strides);
+  if (sizes.size() > kMaxRank || strides.size() != sizes.size()) fail_strides(sizes, strides);
+  uint64_t dense = 1;
   uint64_t span = 1;
-  int64_t dense = 1;
+  uint64_t bits = 0;  // of everything that must stay under the limit
   bool contiguous = true;
+  bool empty = false;
   for (size_t d = sizes.size(); d-- > 0;) {
-    if (static_cast<uint64_t>(strides[d]) > kMostElements) fail_strides(sizes, strides);
-    if (sizes[d] <= 1) continue;
+    const auto size = static_cast<uint64_t>(sizes[d]);
+    const auto stride = static_cast<uint64_t>(strides[d]);
+    bits |= stride;
+    empty |= size == 0;
+    if (size <= 1) continue;
+    contiguous &= stride == dense;
     uint64_t reach = 0;
-    if (__builtin_mul_overflow(sizes[d] - 1, strides[d], &reach) || reach > kMostElements) {
+    if (__builtin_mul_overflow(size - 1, stride, &reach) ||
+        __builtin_mul_overflow(dense, size, &dense)) {
       fail_strides(sizes, strides);
     }
     span += reach;
-    contiguous &= strides[d] == dense;
-    dense *= sizes[d];
+    bits |= reach;
   }
-  if (span > kMostElements) fail_strides(sizes, strides);
-  if (numel == 0) return {0, 0, true};
-  return {numel, static_cast<int64_t>(span), contiguous};
+  if ((bits | span | dense) >= kMostElements) fail_strides(sizes, strides);
+  if (empty) return {0, 0, true};
+  return {static_cast<int64_t>(dense), static_cast<int64_t>(span), contiguous};
 }
 
 [[gnu::always_inline]] inline Extent checked_extent(IntList sizes, IntList strides, int64_t offset,

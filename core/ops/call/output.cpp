@@ -48,8 +48,6 @@ bool overlaps_itself(const Tensor& tensor) {
   return false;
 }
 
-}  // namespace
-
 void check_destination(const Tensor& into, IntList sizes, DType dtype) {
   if (into.sizes() != sizes) {
     fail("the result is {} and the tensor to write it to is {}; their sizes must match",
@@ -62,6 +60,20 @@ void check_destination(const Tensor& into, IntList sizes, DType dtype) {
     fail("the tensor to write to has strides {}, so its elements share memory; clone it first",
          describe_list(into.strides()));
   }
+}
+
+}  // namespace
+
+void Output::place_for_writing(const shape::Spec<Tensor>& spec, bool overlapping) {
+  if (into_ == nullptr) into_ = &(narrowed_ = make(spec));
+  check_destination(*into_, spec.sizes, spec.dtype);
+  if (!overlapping && !spec.via_float32 && into_->dtype() == spec.dtype) {
+    into_->note_write();
+    return;
+  }
+  shape::Spec<Tensor> stand_in = spec;
+  if (spec.via_float32) stand_in.dtype = kFloat32;
+  fresh_ = make(stand_in);
 }
 
 bool may_overlap(const Tensor& a, const Tensor& b) {

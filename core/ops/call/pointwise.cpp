@@ -31,7 +31,12 @@ void Pointwise::adapt(const Operator& op, Promotion promotion, Category least, I
   const ListRef<const Tensor*> given(tensors, count);
   dtype_ = shape::compute_type(promotion, least, given);
   shape::Spec<Tensor> spec = shape::pointwise(promotion, dtype_, given);
-  if (into_ != nullptr) check_destination(*into_, spec.sizes, spec.dtype);
+
+  if (promotion == Promotion::kSelect && !is_floating(dtype_)) {
+    for (const Tensor* input : given) {
+      if (input->is_wrapped_number()) representable(input->item(), dtype_);
+    }
+  }
 
   const Tensor* wide = nullptr;
   if (is_half(dtype_) && (promotion == Promotion::kCommon || promotion == Promotion::kFloat)) {
@@ -41,24 +46,18 @@ void Pointwise::adapt(const Operator& op, Promotion promotion, Category least, I
   }
   if (wide != nullptr) {
     const Route& route = current_routes().routes[op.index()];
-    if (!route.takes(dtype_) || !route.wide_numbers) {
-      if (into_ == nullptr) into_ = &(narrow_ = make(spec));
-      spec.dtype = dtype_ = kFloat32;
-    }
+    spec.via_float32 = !route.takes(dtype_) || !route.wide_numbers;
+    if (spec.via_float32) dtype_ = kFloat32;
   }
 
-  bool direct = into_ != nullptr && into_->dtype() == spec.dtype;
+  bool overlapping = false;
   for (size_t i = 0; i < count; ++i) {
-    direct = direct && !writes_over(*into_, *given[i]);
-    if (i > 0 || promotion != Promotion::kSelect)
-      inputs[i].cast(given[i] == wide ? kFloat32 : dtype_);
+    overlapping = overlapping || (into_ != nullptr && writes_over(*into_, *given[i]));
+    const bool is_mask = i == 0 && promotion == Promotion::kSelect;
+    if (!is_mask) inputs[i].cast(given[i] == wide ? kFloat32 : dtype_);
     inputs[i].expand(spec.sizes);
   }
-  if (direct) {
-    into_->note_write();
-  } else {
-    fresh_ = make(spec);
-  }
+  place(spec, overlapping);
 }
 
 }  // namespace opdock::call

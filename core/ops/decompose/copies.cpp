@@ -2,6 +2,14 @@
 #include <opdock/shape/factories.hpp>
 
 namespace opdock {
+namespace {
+
+MemoryFormat nearest_format(const Tensor& tensor) {
+  if (!shape::is_channels_last_like(tensor)) return MemoryFormat::kContiguous;
+  return tensor.dim() == 4 ? MemoryFormat::kChannelsLast : MemoryFormat::kChannelsLast3d;
+}
+
+}  // namespace
 
 Tensor decompose::_to_copy(const Tensor& self, std::optional<DType> dtype,
                            std::optional<Layout> layout, std::optional<Device> device,
@@ -18,10 +26,7 @@ Tensor decompose::to_dtype_layout(const Tensor& self, std::optional<DType> dtype
                                   std::optional<MemoryFormat> memory_format) {
   shape::require_host(device);
   const MemoryFormat format = memory_format.value_or(MemoryFormat::kPreserve);
-  const bool same_format =
-      format == MemoryFormat::kPreserve ||
-      (format == MemoryFormat::kContiguous ? !shape::is_channels_last_like(self)
-                                           : shape::has_format(self, format));
+  const bool same_format = format == MemoryFormat::kPreserve || format == nearest_format(self);
   if (!copy && dtype.value_or(self.dtype()) == self.dtype() && same_format) return self;
   return opdock::_to_copy(self, dtype, layout, device, pin_memory, non_blocking, memory_format);
 }

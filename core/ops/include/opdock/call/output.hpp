@@ -13,9 +13,6 @@ inline Tensor make(const Tensor& base, const shape::ViewSpec<Tensor>& spec) {
   return make_view(base, spec.sizes, spec.strides, spec.offset);
 }
 
-/// Throws unless the caller's tensor can take a result of this shape and dtype.
-OPDOCK_API void check_destination(const Tensor& into, IntList sizes, DType dtype);
-
 /// Whether any byte between one's first and last element lies between the other's. It compares
 /// addresses, since two storages can borrow the same memory.
 OPDOCK_API bool may_overlap(const Tensor& a, const Tensor& b);
@@ -27,19 +24,11 @@ OPDOCK_API void assign(const Tensor& into, const Tensor& result);
 /// it overlaps an input or has another dtype: a new one then stands in, and is copied at the end.
 class Output {
  public:
-  /// The kernel fills `fresh`, or `*into` if `fresh` is undefined.
-  Output(const Tensor* into, Tensor fresh) : into_(into), fresh_(std::move(fresh)) {}
-
   /// `into` is null for a call that returns a new tensor.
   template <class... Inputs>
   Output(const Tensor* into, const shape::Spec<Tensor>& spec, const Inputs&... inputs)
       : into_(into) {
-    if (into != nullptr) check_destination(*into, spec.sizes, spec.dtype);
-    if (into == nullptr || into->dtype() != spec.dtype || (overlaps(inputs) || ...)) {
-      fresh_ = make(spec);
-    } else {
-      into->note_write();
-    }
+    place(spec, into != nullptr && (overlaps(inputs) || ...));
   }
 
   const OpdockTensor* abi() const { return &(fresh_.defined() ? fresh_ : *into_).abi(); }
@@ -48,18 +37,33 @@ class Output {
   Tensor finish() {
     if (into_ == nullptr) return std::move(fresh_);
     if (fresh_.defined()) assign(*into_, fresh_);
-    return {};
+    return std::move(narrowed_);
   }
 
+ protected:
+  explicit Output(const Tensor* into) : into_(into) {}
+
+  void place(const shape::Spec<Tensor>& spec, bool overlapping) {
+    if (into_ == nullptr && !spec.via_float32) {
+      fresh_ = make(spec);
+    } else {
+      place_for_writing(spec, overlapping);
+    }
+  }
+
+  const Tensor* into_;
+  Tensor fresh_;
+
  private:
+  OPDOCK_API void place_for_writing(const shape::Spec<Tensor>& spec, bool overlapping);
+
   bool overlaps(TensorList inputs) const {
     bool any = false;
     for (const Tensor& input : inputs) any = any || (input.defined() && may_overlap(*into_, input));
     return any;
   }
 
-  const Tensor* into_;
-  Tensor fresh_;
+  Tensor narrowed_;  ///< the new result of a call whose kernel fills a float32 tensor
 };
 
 }  // namespace opdock::call

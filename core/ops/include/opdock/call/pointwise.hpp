@@ -13,7 +13,7 @@ inline Category category_of(const std::optional<Scalar>& number) {
 }
 
 /// Gives a pointwise call's inputs one dtype and one shape, and finds its output.
-class Pointwise {
+class Pointwise : public Output {
  public:
   static constexpr size_t kMostInputs = 3;
   using Input = shape::Operand<Tensor>;
@@ -21,7 +21,7 @@ class Pointwise {
   template <size_t N>
   [[gnu::always_inline]] Pointwise(const Operator& op, shape::Promotion promotion, Category least,
                                    const Tensor* into, Input (&inputs)[N])
-      : into_(into) {
+      : Output(into) {
     static_assert(N <= kMostInputs);
     // Most calls have nothing to promote, broadcast or lay out.
     const Tensor& first = *inputs[0];
@@ -52,13 +52,6 @@ class Pointwise {
 
   /// The dtype that the kernel computes in.
   DType dtype() const { return dtype_; }
-  const OpdockTensor* abi() const { return &(fresh_.defined() ? fresh_ : *into_).abi(); }
-
-  /// The new tensor, or an undefined one if the result went to the caller's.
-  Tensor finish() {
-    if (fresh_.defined() && into_ != nullptr) assign(*into_, std::exchange(fresh_, {}));
-    return std::move(fresh_.defined() ? fresh_ : narrow_);
-  }
 
  private:
   /// For two contiguous tensors of one shape.
@@ -73,9 +66,6 @@ class Pointwise {
   OPDOCK_API void adapt(const Operator& op, shape::Promotion promotion, Category least,
                         Input* inputs, size_t count);
 
-  const Tensor* into_;
-  Tensor fresh_;
-  Tensor narrow_;  ///< the half-precision result of a call that computes in float32
   DType dtype_;
 };
 

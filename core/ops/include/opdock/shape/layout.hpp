@@ -34,11 +34,12 @@ inline Dims channels_last_order(size_t rank) {
 /// Whether an image or a volume is laid out with its channels innermost, gaps or not.
 template <class T>
 bool is_channels_last_like(const T& tensor) {
-  if (tensor.is_contiguous() || (tensor.dim() != 4 && tensor.dim() != 5)) return false;
-  IntOf<T> least = 1;
+  if ((tensor.dim() != 4 && tensor.dim() != 5) || tensor.numel() == 0) return false;
+  const IntOf<T>& channel_step = tensor.strides()[1];
+  IntOf<T> least = channel_step;
   for (const int64_t d : channels_last_order(tensor.sizes().size())) {
-    if (tensor.size(d) == 1) continue;
-    if (tensor.stride(d) < least) return false;
+    // A batch of single elements could be either, and counts as contiguous.
+    if (least == 0 || tensor.stride(d) < least || (d == 0 && least == channel_step)) return false;
     least = tensor.stride(d) * tensor.size(d);
   }
   return true;

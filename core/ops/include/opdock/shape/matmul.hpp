@@ -1,5 +1,6 @@
 #pragma once
 
+#include <opdock/numbers.hpp>
 #include <opdock/shape/layout.hpp>
 
 namespace opdock::shape {
@@ -33,8 +34,12 @@ Spec<T> bmm(const T& self, const T& mat2) {
 }
 
 template <class T>
-Spec<T> addmm(Operand<T>& self, const T& mat1, const T& mat2, const Scalar& /*beta*/,
-              const Scalar& /*alpha*/) {
+Spec<T> addmm(Operand<T>& self, const T& mat1, const T& mat2, const Scalar& beta,
+              const Scalar& alpha) {
+  if (!is_floating(mat1.dtype())) {
+    representable(beta, mat1.dtype());
+    representable(alpha, mat1.dtype());
+  }
   Spec<T> spec = product("mat1", mat1, mat2, 2);
   require_same_dtype("self", *self, "mat1", mat1);
   require_expands_to("self", *self, spec.sizes);
@@ -102,7 +107,9 @@ Spec<T> attention(const T& query, const T& key, const T& value, Operand<T>& attn
   }
   spec.sizes.back() = value.size(-1);
   // Like the query, so that merging the heads afterwards is a view.
-  if (value.size(-1) == query.size(-1) && query.stride(-1) == 1) follow_layout<T>(spec, &query);
+  if (query.dim() == 4 && value.size(-1) == query.size(-1) && query.stride(-1) == 1) {
+    follow_layout<T>(spec, &query);
+  }
   return spec;
 }
 

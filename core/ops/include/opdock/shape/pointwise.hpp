@@ -1,5 +1,6 @@
 #pragma once
 
+#include <opdock/numbers.hpp>
 #include <opdock/shape/layout.hpp>
 
 #include <algorithm>
@@ -69,6 +70,7 @@ inline void check_alpha(DType dtype, const Scalar& alpha) {
     fail("alpha is {}, and {} tensors need a whole number", describe(alpha), dtype);
   }
   if (alpha.is_bool() && dtype != kBool) fail("a bool alpha is only for bool tensors");
+  if (!is_floating(dtype) && alpha.to_int() != 1) representable(alpha, dtype);
 }
 
 /// Fills in a missing bound with one that no element passes.

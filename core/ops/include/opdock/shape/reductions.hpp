@@ -30,7 +30,13 @@ Spec<T> sum(Operand<T>& self, Dims& dim, bool keepdim, std::optional<DType> dtyp
 
 template <class T>
 Spec<T> mean(Operand<T>& self, Dims& dim, bool keepdim, std::optional<DType> dtype) {
-  return sum<T>(self, dim, keepdim, dtype.value_or(self->dtype()));
+  const DType result = dtype.value_or(self->dtype());
+  // Elements that a half type cannot hold may have a mean that it can.
+  const bool narrows = is_half(result) && result != self->dtype();
+  Spec<T> spec = sum<T>(self, dim, keepdim, narrows ? kFloat32 : result);
+  spec.dtype = result;
+  spec.via_float32 = narrows;
+  return spec;
 }
 
 template <class T>

@@ -27,7 +27,8 @@ struct Spec {
   DimsOf<T> sizes;
   DimsOf<T> strides;  ///< empty for contiguous
   DType dtype;
-  DTypeSet computes_in;  ///< what the kernel must accept
+  bool via_float32 = false;  ///< the kernel fills a float32 tensor, which is then converted
+  DTypeSet computes_in;      ///< what the kernel must accept
 };
 
 /// A tensor over the storage of the first argument.
