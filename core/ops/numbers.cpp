@@ -18,7 +18,8 @@ std::pair<Scalar, Scalar> range_of(DType dtype) {
 }
 
 bool fits(Scalar number, DType dtype) {
-  if (dtype == kBool) return true;
+  // Models fill half masks with numbers such as -1e9, and mean the infinity that they round to.
+  if (dtype == kBool || is_half(dtype)) return true;
   const double value = number.to_double();
   if (is_floating(dtype)) {
     double rounded = 0;

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <new>
 
+#include "extent.hpp"
 #include "pool.hpp"
 #include "prepared_cache.hpp"
 
@@ -18,88 +19,6 @@ constexpr size_t impl_bytes(size_t rank) {
 
 constexpr size_t header_bytes(size_t rank) {
   return round_to_block(sizeof(Storage) + impl_bytes(rank));
-}
-
-[[noreturn, gnu::cold]] void fail_sizes(IntList sizes) {
-  for (const int64_t size : sizes) {
-    if (size < 0) fail("sizes {} hold a negative one", describe_list(sizes));
-  }
-  fail("a tensor of sizes {} is too large", describe_list(sizes));
-}
-
-[[noreturn, gnu::cold]] void fail_bounds(IntList sizes, IntList strides, int64_t offset,
-                                         int64_t elements) {
-  fail("sizes {} with strides {} and offset {} do not fit a storage of {} elements",
-       describe_list(sizes), describe_list(strides), offset, elements);
-}
-
-/// Keeps a count of elements, or of their bytes, far from overflow.
-constexpr uint64_t kMostElements = uint64_t{1} << 59U;
-
-/// Leaves out sizes of 0, so that the strides of an empty tensor cannot overflow either.
-[[gnu::always_inline]] inline int64_t checked_numel(IntList sizes) {
-  if (sizes.size() > kMaxRank) fail_rank(sizes.size());
-  uint64_t product = 1;
-  bool empty = false;
-  for (const int64_t size : sizes) {
-    if (size == 0) [[unlikely]] {
-      empty = true;
-    } else if (__builtin_mul_overflow(product, static_cast<uint64_t>(size), &product)) {
-      fail_sizes(sizes);
-    }
-  }
-  if (product >= kMostElements) fail_sizes(sizes);
-  return empty ? 0 : static_cast<int64_t>(product);
-}
-
-[[noreturn, gnu::cold]] void fail_strides(IntList sizes, IntList strides) {
-  checked_numel(sizes);  // the sizes may be at fault
-  fail("strides {} do not suit sizes {}: give one for each dimension, none negative or too large",
-       describe_list(strides), describe_list(sizes));
-}
-
-struct Extent {
-  int64_t numel;
-  int64_t span;  ///< from the first element to just past the last
-  bool contiguous;
-};
-
-[[gnu::always_inline]] inline Extent checked_extent(IntList sizes, IntList strides) {
-  if (sizes.size() > kMaxRank || strides.size() != sizes.size()) fail_strides(sizes, strides);
-  uint64_t dense = 1;
-  uint64_t span = 1;
-  uint64_t bits = 0;  // of everything that must stay under the limit
-  bool contiguous = true;
-  bool empty = false;
-  for (size_t d = sizes.size(); d-- > 0;) {
-    const auto size = static_cast<uint64_t>(sizes[d]);
-    const auto stride = static_cast<uint64_t>(strides[d]);
-    bits |= stride;
-    empty |= size == 0;
-    if (size <= 1) continue;
-    contiguous &= stride == dense;
-    uint64_t reach = 0;
-    if (__builtin_mul_overflow(size - 1, stride, &reach) ||
-        __builtin_mul_overflow(dense, size, &dense)) {
-      fail_strides(sizes, strides);
-    }
-    span += reach;
-    bits |= reach;
-  }
-  if ((bits | span | dense) >= kMostElements) fail_strides(sizes, strides);
-  if (empty) return {0, 0, true};
-  return {static_cast<int64_t>(dense), static_cast<int64_t>(span), contiguous};
-}
-
-[[gnu::always_inline]] inline Extent checked_extent(IntList sizes, IntList strides, int64_t offset,
-                                                    uint64_t storage_bytes, DType dtype) {
-  const Extent extent = checked_extent(sizes, strides);
-  if (static_cast<uint64_t>(offset) > kMostElements ||
-      (extent.numel > 0 &&
-       static_cast<uint64_t>(offset + extent.span) * element_size(dtype) > storage_bytes)) {
-    fail_bounds(sizes, strides, offset, static_cast<int64_t>(storage_bytes) / element_size(dtype));
-  }
-  return extent;
 }
 
 /// Each thread takes its ids from a range of its own.
@@ -135,14 +54,23 @@ struct Extent {
       TensorImpl{{sizeof(OpdockTensor), flags, dl, extent.numel, storage}, 1, {}, dtype, false, 0};
 }
 
-[[gnu::always_inline]] inline void set_geometry(TensorImpl* impl, IntList sizes, IntList strides,
-                                                int64_t offset) {
+[[gnu::always_inline]] inline void set_geometry(TensorImpl* impl, IntList sizes, IntList strides) {
   DLTensor& dl = impl->abi.dl;
   for (size_t d = 0; d < sizes.size(); ++d) {
     dl.shape[d] = sizes[d];
     dl.strides[d] = strides[d];
   }
-  dl.byte_offset = static_cast<uint64_t>(offset * element_size(impl->dtype));
+}
+
+[[gnu::always_inline]] inline void set_geometry(TensorImpl* impl, IntList sizes) {
+  DLTensor& dl = impl->abi.dl;
+  int64_t stride = 1;
+  for (size_t d = sizes.size(); d-- > 0;) {
+    const int64_t size = sizes[d];
+    dl.shape[d] = size;
+    dl.strides[d] = stride;
+    stride *= size > 1 ? size : 1;
+  }
 }
 
 [[gnu::noinline]] Storage* new_storage_with_own_block(size_t header, size_t bytes) {
@@ -175,6 +103,24 @@ struct Extent {
 
 Storage* storage_of(const TensorImpl* impl) {
   return reinterpret_cast<Storage*>(const_cast<OpdockStorage*>(impl->abi.storage));
+}
+
+[[gnu::always_inline]] inline TensorImpl* new_view(const Tensor& base, size_t rank, Extent extent,
+                                                   int64_t offset) {
+  Storage* storage = storage_of(base.impl());
+  const DType dtype = base.dtype();
+  check_bounds(extent, offset, dtype, storage->abi.bytes);
+  const size_t block_bytes = round_to_block(impl_bytes(rank));
+  TensorImpl* impl = place_impl(allocate_small(block_bytes), &storage->abi, base.abi().dl.data,
+                                rank, extent, dtype);
+  impl->block_bytes = static_cast<uint32_t>(block_bytes);
+  impl->abi.dl.byte_offset = static_cast<uint64_t>(offset * element_size(dtype));
+  if (thread_pool->parked == storage) {
+    thread_pool->parked = nullptr;
+  } else {
+    storage->references.fetch_add(1, std::memory_order_relaxed);
+  }
+  return impl;
 }
 
 [[gnu::noinline]] void release_elements(Storage* storage) noexcept {
@@ -221,36 +167,26 @@ void Tensor::release(TensorImpl* impl) noexcept {
 Tensor allocate_tensor(IntList sizes, DType dtype) {
   const int64_t numel = checked_numel(sizes);
   TensorImpl* impl = new_tensor(sizes.size(), {numel, numel, true}, dtype);
-  DLTensor& dl = impl->abi.dl;
-  int64_t stride = 1;
-  for (size_t d = sizes.size(); d-- > 0;) {
-    const int64_t size = sizes[d];
-    dl.shape[d] = size;
-    dl.strides[d] = stride;
-    stride *= size > 1 ? size : 1;
-  }
+  set_geometry(impl, sizes);
   return Tensor(impl);
 }
 
 Tensor allocate_tensor(IntList sizes, IntList strides, DType dtype) {
   TensorImpl* impl = new_tensor(sizes.size(), checked_extent(sizes, strides), dtype);
-  set_geometry(impl, sizes, strides, 0);
+  set_geometry(impl, sizes, strides);
   return Tensor(impl);
 }
 
 Tensor make_view(const Tensor& base, IntList sizes, IntList strides, int64_t offset) {
-  Storage* storage = storage_of(base.impl());
-  const Extent extent = checked_extent(sizes, strides, offset, storage->abi.bytes, base.dtype());
-  const size_t block_bytes = round_to_block(impl_bytes(sizes.size()));
-  TensorImpl* impl = place_impl(allocate_small(block_bytes), &storage->abi, base.abi().dl.data,
-                                sizes.size(), extent, base.dtype());
-  impl->block_bytes = static_cast<uint32_t>(block_bytes);
-  set_geometry(impl, sizes, strides, offset);
-  if (thread_pool->parked == storage) {
-    thread_pool->parked = nullptr;
-  } else {
-    storage->references.fetch_add(1, std::memory_order_relaxed);
-  }
+  TensorImpl* impl = new_view(base, sizes.size(), checked_extent(sizes, strides), offset);
+  set_geometry(impl, sizes, strides);
+  return Tensor(impl);
+}
+
+Tensor make_view(const Tensor& base, IntList sizes, int64_t offset) {
+  const int64_t numel = checked_numel(sizes);
+  TensorImpl* impl = new_view(base, sizes.size(), {numel, numel, true}, offset);
+  set_geometry(impl, sizes);
   return Tensor(impl);
 }
 
@@ -267,7 +203,8 @@ Tensor wrap(const Scalar& number) {
 
 Tensor from_memory(const ExternalMemory& memory, IntList sizes, IntList strides, int64_t offset,
                    DType dtype) {
-  const Extent extent = checked_extent(sizes, strides, offset, memory.bytes, dtype);
+  const Extent extent = checked_extent(sizes, strides);
+  check_bounds(extent, offset, dtype, memory.bytes);
   if (memory.data == nullptr && memory.bytes > 0) fail("the memory's address is null");
   if (reinterpret_cast<uintptr_t>(memory.data) % element_size(dtype) != 0) {
     fail("{} elements need an address that is a multiple of {}; copy them first", dtype,
@@ -279,7 +216,8 @@ Tensor from_memory(const ExternalMemory& memory, IntList sizes, IntList strides,
   storage->context = memory.context;
   TensorImpl* impl =
       place_impl(storage + 1, &storage->abi, memory.data, sizes.size(), extent, dtype);
-  set_geometry(impl, sizes, strides, offset);
+  impl->abi.dl.byte_offset = static_cast<uint64_t>(offset * element_size(dtype));
+  set_geometry(impl, sizes, strides);
   return Tensor(impl);
 }
 

@@ -48,7 +48,7 @@ TEST(Views, ExtremeArgumentsDoNotOverflow) {
   EXPECT_ERROR(select(x, 0, INT64_MIN), "out of range");
   EXPECT_ERROR(view(x, {INT64_MAX, INT64_MAX, -1}), "too large");
   EXPECT_ERROR(expand(x, {INT64_MAX, 3, 2}), "too large");
-  EXPECT_ERROR(as_strided(x, {2}, {1}, INT64_MAX), "do not fit");
+  EXPECT_ERROR(as_strided(x, {2}, {1}, INT64_MAX), "does not fit");
 }
 
 }  // namespace

@@ -46,8 +46,8 @@ TEST(Tensor, RefusesGeometryThatCannotBe) {
   EXPECT_ERROR(allocate_tensor({INT64_MAX, 4}, kBool), "too large");
   EXPECT_ERROR(allocate_tensor({int64_t{1} << 50}, kFloat64), "out of memory");
   EXPECT_ERROR(allocate_tensor(std::vector<int64_t>(17, 1), kBool), "the limit is 16");
-  EXPECT_ERROR(make_view(base, {2, 3}, {3, 1}, 1), "do not fit a storage of 6 elements");
-  EXPECT_ERROR(make_view(base, {2}, {1}, -1), "do not fit");
+  EXPECT_ERROR(make_view(base, {2, 3}, {3, 1}, 1), "does not fit a storage of 6 elements");
+  EXPECT_ERROR(make_view(base, {2}, {1}, -1), "does not fit");
   EXPECT_ERROR(make_view(base, {2}, {-1}, 3), "none negative");
   EXPECT_ERROR(make_view(base, {5}, {int64_t{1} << 62}, 0), "too large");
   EXPECT_ERROR(make_view(base, {2, 2}, {1}, 0), "one for each dimension");
@@ -78,7 +78,7 @@ TEST(Tensor, BorrowedMemoryIsReleasedOnceAndLast) {
       .bytes = sizeof memory,
       .release = [](void* count, size_t /*bytes*/) { ++*static_cast<int*>(count); },
       .context = &releases};
-  EXPECT_ERROR(from_memory(external, {5}, {1}, 0, kFloat32), "do not fit");
+  EXPECT_ERROR(from_memory(external, {5}, {1}, 0, kFloat32), "does not fit");
   Tensor view = make_view(from_memory(external, {4}, {1}, 0, kFloat32), {2}, {2}, 1);
   EXPECT_THAT(elements(view), ElementsAre(2, 4));
   EXPECT_EQ(releases, 0);

@@ -149,6 +149,8 @@ OPDOCK_API Tensor allocate_tensor(IntList sizes, IntList strides, DType dtype);
 /// Another tensor over `base`'s storage, checked against its bounds. The offset counts elements
 /// from the start of the storage.
 OPDOCK_API Tensor make_view(const Tensor& base, IntList sizes, IntList strides, int64_t offset);
+/// A contiguous one.
+OPDOCK_API Tensor make_view(const Tensor& base, IntList sizes, int64_t offset);
 
 /// A number where an operator wants a tensor.
 OPDOCK_API Tensor wrap(const Scalar& number);

@@ -10,7 +10,8 @@ inline Tensor make(const shape::Spec<Tensor>& spec) {
 }
 
 inline Tensor make(const Tensor& base, const shape::ViewSpec<Tensor>& spec) {
-  return make_view(base, spec.sizes, spec.strides, spec.offset);
+  return spec.strides.empty() ? make_view(base, spec.sizes, spec.offset)
+                              : make_view(base, spec.sizes, spec.strides, spec.offset);
 }
 
 /// Whether any byte between one's first and last element lies between the other's. It compares

@@ -27,10 +27,7 @@ Spec<T> empty_strided(ListOf<T> size, ListOf<T> stride, std::optional<DType> dty
                       std::optional<Layout> /*layout*/, std::optional<Device> device,
                       std::optional<bool> /*pin_memory*/) {
   require_host(device);
-  if (size.size() != stride.size()) {
-    fail("size is {} and stride is {}; give one stride for each dimension", describe_list(size),
-         describe_list(stride));
-  }
+  require_stride_each(size, stride);
   Spec<T> spec(size, dtype.value_or(kFloat32));
   spec.strides.append(stride);
   return spec;

@@ -18,6 +18,14 @@ BasicDims<Int> dense_strides(ListRef<Int> sizes, IntList order) {
   return strides;
 }
 
+template <class Int>
+void require_stride_each(ListRef<Int> size, ListRef<Int> stride) {
+  if (size.size() != stride.size()) {
+    fail("size is {} and stride is {}; give one stride for each dimension", describe_list(size),
+         describe_list(stride));
+  }
+}
+
 inline Dims row_major_order(size_t rank) {
   Dims order;
   for (size_t d = rank; d-- > 0;) order.push_back(static_cast<int64_t>(d));
@@ -61,14 +69,16 @@ void follow_layout(Spec<T>& spec, ListRef<const T*> inputs) {
   const auto rank = static_cast<int64_t>(spec.sizes.size());
   const auto stride = [&](const T& input, int64_t d) {
     const int64_t own = d - rank + input.dim();
-    return own < 0 || input.size(own) == 1 ? IntOf<T>(0) : input.stride(own);
+    return own < 0 || input.size(own) != spec.sizes[d] ? IntOf<T>(0) : input.stride(own);
   };
   // Above 0 if `a` belongs outside `b`, and 0 if no input can tell.
   const auto compare = [&](int64_t a, int64_t b) {
     for (const T* input : inputs) {
       const IntOf<T> first = stride(*input, a);
       const IntOf<T> second = stride(*input, b);
-      if (first != 0 && second != 0 && first != second) return first > second ? 1 : -1;
+      if (first == 0 || second == 0) continue;
+      if (first != second) return first > second ? 1 : -1;
+      if (spec.sizes[a] > spec.sizes[b]) return 1;
     }
     return 0;
   };

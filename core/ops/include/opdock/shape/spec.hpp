@@ -39,7 +39,7 @@ struct ViewSpec {
       : sizes(same.sizes()), strides(same.strides()), offset(same.storage_offset()) {}
 
   DimsOf<T> sizes;
-  DimsOf<T> strides;
+  DimsOf<T> strides;  ///< empty for contiguous
   IntOf<T> offset;
 };
 

@@ -9,32 +9,32 @@ namespace opdock::shape {
 /// `wanted`, with its -1 worked out, for the elements of `self`.
 template <class T>
 void resolve_sizes(const T& self, ListOf<T> wanted, DimsOf<T>& sizes) {
-  sizes.append(wanted);
-  IntOf<T>* open = nullptr;
+  const size_t none = wanted.size();
+  size_t open = none;
   IntOf<T> known = 1;
-  for (IntOf<T>& size : sizes) {
-    if (size == -1 && open == nullptr) {
-      open = &size;
-    } else if (size < 0) {
+  sizes.append(wanted);
+  for (size_t d = 0; d < wanted.size(); ++d) {
+    if (wanted[d] >= 0) {
+      known = checked_mul(known, wanted[d]);
+    } else if (wanted[d] != -1 || std::exchange(open, d) != none) {
       fail("sizes {} may hold one -1 and no other negative size", describe_list(wanted));
-    } else {
-      known = checked_mul(known, size);
     }
   }
-  if (open != nullptr ? known == 0 || self.numel() % known != 0 : known != self.numel()) {
+  if (open != none ? known == 0 || self.numel() % known != 0 : known != self.numel()) {
     fail("sizes {} do not fit the {} elements of self, which is {}", describe_list(wanted),
          self.numel(), describe_shape(self.sizes()));
   }
-  if (open != nullptr) *open = self.numel() / known;
+  if (open != none) sizes[open] = self.numel() / known;
 }
 
-/// The strides that read `self` in row-major order under other sizes. False if there are none.
+/// The strides that read a strided `self` in row-major order under other sizes. False if there are
+/// none.
 template <class T>
 bool restride(const T& self, ListOf<T> sizes, DimsOf<T>& strides) {
   strides.resize(sizes.size());
   // Each new dimension takes its elements from a run of evenly spaced ones, innermost first.
-  size_t unread = self.is_contiguous() ? 0 : self.sizes().size();
-  IntOf<T> left_in_run = self.is_contiguous() ? self.numel() : IntOf<T>(1);
+  size_t unread = self.sizes().size();
+  IntOf<T> left_in_run = 1;
   IntOf<T> step = 1;
   for (size_t d = sizes.size(); d-- > 0;) {
     while (unread > 0 && left_in_run % sizes[d] != 0) {
@@ -45,9 +45,8 @@ bool restride(const T& self, ListOf<T> sizes, DimsOf<T>& strides) {
       left_in_run = left_in_run * size;
     }
     strides[d] = step;
-    if (sizes[d] <= 1) continue;
-    step = checked_mul(step, sizes[d]);
-    if (!self.is_contiguous()) left_in_run = left_in_run / sizes[d];
+    step = step * sizes[d];
+    left_in_run = left_in_run / sizes[d];
   }
   return true;
 }
@@ -56,7 +55,7 @@ template <class T>
 ViewSpec<T> view(const T& self, ListOf<T> size) {
   ViewSpec<T> spec(self.storage_offset());
   resolve_sizes(self, size, spec.sizes);
-  if (!restride(self, spec.sizes, spec.strides)) {
+  if (!self.is_contiguous() && !restride(self, spec.sizes, spec.strides)) {
     fail("self is {} with strides {}, which cannot be viewed as {}; use reshape",
          describe_shape(self.sizes()), describe_list(self.strides()), describe_list(size));
   }
@@ -71,6 +70,7 @@ ViewSpec<T> alias(const T& self) {
 template <class T>
 ViewSpec<T> as_strided(const T& self, ListOf<T> size, ListOf<T> stride,
                        const std::optional<IntOf<T>>& storage_offset) {
+  require_stride_each(size, stride);
   ViewSpec<T> spec(storage_offset.value_or(self.storage_offset()));
   spec.sizes.append(size);
   spec.strides.append(stride);
