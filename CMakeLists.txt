@@ -25,6 +25,8 @@ add_link_options(LINKER:--as-needed)
 # The core looks for the built-in plugins in the folder `opdock` beside its own library.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_INSTALL_RPATH $ORIGIN $ORIGIN/../lib)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 set(OPDOCK_PLUGIN_FOLDER ${PROJECT_BINARY_DIR}/lib/opdock)
 
 find_path(BOOST_DLL_INCLUDE_DIR boost/dll/shared_library.hpp REQUIRED)
@@ -52,6 +54,7 @@ add_subdirectory(plugins/reference)
 add_subdirectory(plugins/onednn)
 add_subdirectory(sdk/cli)
 add_subdirectory(sdk/demo)
+add_subdirectory(sdk/cmake)
 
 if(OPDOCK_TESTS)
   enable_testing()

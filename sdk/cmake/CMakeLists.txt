@@ -1,0 +1,28 @@
+# What `cmake --install` puts in place. It has the build folder's layout.
+include(CMakePackageConfigHelpers)
+
+set(libraries opdock_model opdock_ir opdock_ops opdock_core)
+install(TARGETS ${libraries} opdock_cli LIBRARY DESTINATION lib)
+
+get_target_property(plugins opdock_plugins MANUALLY_ADDED_DEPENDENCIES)
+install(TARGETS ${plugins} LIBRARY DESTINATION lib/opdock)
+install(DIRECTORY ${OPDOCK_PLUGIN_FOLDER}/ DESTINATION lib/opdock FILES_MATCHING PATTERN *.plugin.yaml)
+
+foreach(layer core/abi core/runtime core/ops core/ir core/model sdk/cpp sdk/plugin)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/${layer}/include/ DESTINATION include)
+endforeach()
+install(DIRECTORY ${opdock_GENERATED}/host/ ${opdock_GENERATED}/plugin/ DESTINATION include)
+# With this, a plugin needs no other package.
+get_target_property(dlpack_folder dlpack::dlpack INTERFACE_INCLUDE_DIRECTORIES)
+install(FILES ${dlpack_folder}/dlpack/dlpack.h DESTINATION include/opdock/dependencies/dlpack)
+
+get_target_property(abi opdock::plugin OPDOCK_ABI_VERSION)
+configure_package_config_file(opdockConfig.cmake.in opdockConfig.cmake
+  INSTALL_DESTINATION lib/cmake/opdock)
+write_basic_package_version_file(opdockConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES
+    ${CMAKE_CURRENT_BINARY_DIR}/opdockConfig.cmake
+    ${CMAKE_CURRENT_BINARY_DIR}/opdockConfigVersion.cmake
+    opdock_add_plugin.cmake
+    plugin_exports.map
+  DESTINATION lib/cmake/opdock)
