@@ -57,7 +57,7 @@ void evaluate(const Args& args, DType dtype, std::index_sequence<I...> /*inputs*
 /// The dtype of the last input tensor. Only a condition, which comes first, has another.
 template <class... Args>
 DType input_dtype(Args... args) {
-  DType dtype{};
+  DType dtype = boolean;
   const auto visit = [&]<class Arg>(Arg arg) {
     if constexpr (std::is_same_v<Arg, In>) dtype = arg.dtype();
   };

@@ -5,6 +5,9 @@ record more and larger cases elsewhere, and point the test at them:
 
     python make_pytorch_values.py --output FOLDER --seed 1 --rounds 30 --scale 3
     OPDOCK_PYTORCH_VALUES=FOLDER pytorch_values_test
+
+A large hunt also reports a few calls that PyTorch's own kernels disagree on, mostly in the strides
+of convolutions and in what they refuse.
 """
 
 import argparse

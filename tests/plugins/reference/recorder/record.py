@@ -15,7 +15,7 @@ CAUSES = {
     "overlap": ["single memory location"],
     "overflow": ["without overflow"],
     "bool operand": ["Subtraction"],
-    "mixed parameters": ["mixed dtype", "expected scalar type"],
+    "mixed parameters": ["mixed dtype", "expected scalar type", "needs_dynamic_casting"],
     "half_to_float": ["half to float"],
     "one output size": ["output_size must be 2"],
 }

@@ -62,5 +62,9 @@ def written_cases():
         [False, True, True],
     ]:
         yield Case("arange.start_step", args)
+    for dtype in ["float16", "bfloat16", "float32"]:
+        for value in [-1e9, -3.4028234663852886e38, 1e39]:
+            yield Case("scalar_tensor", [value, dtype])
+            yield Case("full", [[], value, dtype])
     yield Case("zeros", [[2**40, 2**40]])
     yield Case("zeros", [[1] * 17])

@@ -19,8 +19,9 @@ COMPARISONS = ["eq", "ne", "lt", "le", "gt", "ge"]
 WIDENING = ["exp", "log", "sqrt", "cos", "tanh", "sigmoid"]
 ACTIVATIONS = ["silu", "gelu", "hardsigmoid", "hardswish"]
 # ATen's gelu cancels for negative inputs, and the terms of a sum may.
-FLOORS = {"gelu": 2, "add": 4, "sub": 4, "rsub": 4, "mul": 0, "div": 0, "relu": 0}
-FLOORS = dict.fromkeys(WIDENING + ACTIVATIONS, 0) | FLOORS
+CANCELLING = {"gelu": 2, "add": 4, "sub": 4, "rsub": 4}
+# In float32, ATen's results underflow before the exact ones do.
+FLOORS = dict.fromkeys(WIDENING + ACTIVATIONS, 1e-30) | {"mul": 0, "div": 0, "relu": 0} | CANCELLING
 
 
 def call(op, args):
@@ -102,8 +103,7 @@ def extreme_values():
     points = [NAN, INF, -INF, -0.0, 89, -89, 1e-20, -3, 0.7]
     for dtype in FLOATING:
         for op in [*WIDENING, "silu", "hardsigmoid", "hardswish", "relu", "logical_not"]:
-            # Results below the least normal number have fewer digits.
-            yield Case(op, [vector(dtype, *points)], floor=1e-30)
+            yield call(op, [vector(dtype, *points)])
         for approximate in ["none", "tanh"]:
             yield call("gelu", [vector(dtype, NAN, *points[3:]), approximate])
             yield call("gelu", [vector(dtype, INF, -INF), approximate])
@@ -132,6 +132,10 @@ def narrow_numbers():
             yield call("mul.Tensor", [vector(half, 0.25), other])
             yield call("div.Tensor", [vector(half, 300), other])
         yield Case("eq.Scalar", [vector(half, 0.1), 0.1])
+        hidden = vector("bool", True, False)
+        for lowest in [-1e9, -3.4028234663852886e38]:
+            yield Case("where.ScalarOther", [hidden, vector(half, 1, 2), lowest])
+            yield Case("masked_fill.Scalar", [vector(half, 1, 2), hidden, lowest])
         yield call("add.Scalar", [vector(half, -60000), 1e5])
     for dtype in ["uint8", "int8"]:
         values = vector(dtype, 0, 44, 127)

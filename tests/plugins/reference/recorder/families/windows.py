@@ -78,6 +78,9 @@ def written_cases():
     yield Case(
         "conv2d", [counting("float32", [1, 1, 2, 2], [4, 1, 2, 1]), full("float32", [2, 1, 1, 1])]
     )
+    yield Case(
+        "conv1d", [counting("float32", [1, 2, 3]), counting("float32", [2, 2, 2], [4, 1, 2])]
+    )
     # A slice of the channels of a channels-last tensor.
     sliced = counting("float32", [1, 2, 2, 3], [24, 1, 12, 4], 1)
     yield Case("conv2d", [sliced, counting("float32", [2, 2, 1, 2])])
