@@ -42,10 +42,12 @@ bool is_positive(const std::optional<Json>& number) {
   return (number->key() == "as_float" || number->key() == "as_int") && number->real() > 0;
 }
 
-/// Arithmetic on sizes, and the checks that come with it.
-bool is_symbolic_call(std::string_view target) {
-  return !target.starts_with("torch.ops.") || target.starts_with("torch.ops.aten.sym_") ||
-         target.starts_with("torch.ops.aten._assert_scalar.");
+/// Reading a size or an element as a number, arithmetic on that, and the checks that come with it.
+bool is_symbolic_call(const Json& node, std::string_view name) {
+  return name.starts_with("aten::sym_") || name == "aten::_assert_scalar" ||
+         std::ranges::any_of(node["outputs"].items(), [](const Json& output) {
+           return output.only().key().starts_with("as_sym");
+         });
 }
 
 class Survey {
@@ -86,14 +88,13 @@ class Survey {
     }
   }
 
-  void report() const {
+  void report(bool decomposed) const {
     std::vector<std::string> lines(features_.begin(), features_.end());
     if (!missing_.empty()) {
       lines.push_back(
-          fmt::format("{} missing operator{}: {}; rewrite the model without {}, or try saving "
-                      "program.run_decompositions() (`opdock ops` lists what there is)",
+          fmt::format("{} missing operator{}: {}; keep to those that `opdock ops` lists{}",
                       missing_.size(), missing_.size() > 1 ? "s" : "", fmt::join(missing_, ", "),
-                      missing_.size() > 1 ? "them" : "it"));
+                      decomposed ? "" : ", or try saving program.run_decompositions()"));
     }
     if (lines.empty()) return;
     fail(ErrorCode::kUnsupported, "the model needs what Opdock does not support:\n  {}",
@@ -110,10 +111,9 @@ class Survey {
   }
 
   void call(const Json& node) {
-    const std::string& target = node["target"].text();
-    const std::string name = operator_name(target);
+    const std::string name = operator_name(node["target"].text());
     if (is_inlined(node) || name == "higher_order::with_effects") return;
-    if (is_symbolic_call(target)) {
+    if (is_symbolic_call(node, name)) {
       note_symbolic();
     } else if (name == "higher_order::wrap_with_autocast") {
       features_.emplace(kAutocast);
@@ -180,7 +180,8 @@ void require_supported(const Json& program) {
   Survey survey;
   survey.signature(program["graph_module"]);
   survey.graph(program["graph_module"]["graph"], 0);
-  survey.report();
+  const std::vector<Json> verifiers = program["verifiers"].items();
+  survey.report(std::ranges::count(verifiers, "ATEN", &Json::text) > 0);
 }
 
 }  // namespace opdock::pt2
