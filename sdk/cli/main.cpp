@@ -1,0 +1,172 @@
+// The command line. Only this file pays for compiling CLI11.
+#include <opdock/fail.hpp>
+
+#include <fmt/format.h>
+#include <CLI/CLI.hpp>
+
+#include <cerrno>
+#include <charconv>
+#include <cmath>
+#include <cstdio>
+#include <cstring>
+
+#include "conform_command.hpp"
+#include "ops_command.hpp"
+#include "plugins_command.hpp"
+#include "run_command.hpp"
+#include "terminal.hpp"
+
+namespace opdock::cli {
+namespace {
+
+/// The flags that may come before or after the command.
+struct SharedFlags {
+  std::string config;
+  std::string backends;
+  std::string fallback;
+  bool json = false;
+
+  Config resolve() const {
+    Config resolved = config.empty() ? Config::from_environment() : Config::from_file(config);
+    if (!backends.empty()) resolved.select_backends(backends);
+    if (!fallback.empty()) resolved.fallback = parse_fallback_policy(fallback);
+    return resolved;
+  }
+};
+
+/// An empty value, as from an unset shell variable, must not pass for a flag that was left out.
+CLI::Option* add_text(CLI::App& app, const char* flag, const char* type, std::string& into,
+                      const char* help) {
+  return app.add_option(flag, into, help)->type_name(type)->check([](const std::string& value) {
+    return std::string(value.empty() ? "the value is empty" : "");
+  });
+}
+
+/// CLI11 alone would read 010 as octal, and clip a number that is too large.
+template <class T>
+void add_number(CLI::App& app, const char* flag, T& into, T least, const char* help) {
+  const auto parse = [&into, flag, least](const std::string& text) {
+    const char* end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data(), end, into);
+    if (error == std::errc() && stop == end && into >= least && std::isfinite(into)) return;
+    fail("{} is \"{}\"; give {} of at least {}", flag, text,
+         std::is_integral_v<T> ? "a whole number" : "a number", least);
+  };
+  app.add_option_function<std::string>(flag, parse, fmt::format("{} (default {})", help, into))
+      ->type_name(std::is_integral_v<T> ? "N" : "X");
+}
+
+void add_shared(CLI::App& app, SharedFlags& flags) {
+  add_text(app, "--config", "FILE", flags.config,
+           "The config, in place of OPDOCK_CONFIG or the user's");
+  add_text(app, "--backend", "A,B", flags.backends,
+           "Backends in order of preference: names, libraries or manifests");
+  add_text(app, "--fallback", "POLICY", flags.fallback, "allow, warn or error");
+  app.add_flag("--json", flags.json, "Print the result as JSON");
+}
+
+CLI::App& add_command(CLI::App& app, const char* name, const char* summary, const char* example) {
+  return *app.add_subcommand(name, summary)->footer(fmt::format("Example: opdock {}", example));
+}
+
+CLI::App& add_run(CLI::App& app, RunOptions& options) {
+  CLI::App& run = add_command(app, "run", "Run a model that torch.export.save wrote",
+                              "run model.pt2 --inputs in.safetensors --expect out.safetensors");
+  add_text(run, "model", "FILE", options.model, "A .pt2 file from PyTorch 2.9 or newer")
+      ->required();
+  add_text(run, "--inputs", "FILE", options.inputs,
+           "A safetensors file with the inputs by name; random if left out");
+  add_text(run, "--output", "FILE", options.output, "Write the outputs as safetensors");
+  add_text(run, "--expect", "FILE", options.expect,
+           "Compare the outputs with these, and exit with 1 if they differ");
+  add_number(run, "--tolerance", options.tolerance, 0.0,
+             "The error allowed, as a share of the largest expected magnitude");
+  add_number(run, "--repeat", options.repeat, 1, "Run N times, and report the median time");
+  add_number<uint64_t>(run, "--seed", options.seed, 0, "The seed of the random inputs");
+  add_text(run, "--program", "NAME", options.program, "The program, if the file has several");
+  return run;
+}
+
+CLI::App& add_conform(CLI::App& app, ConformOptions& options) {
+  CLI::App& conform = add_command(app, "conform", "Compare a plugin's kernels with the reference",
+                                  "conform onednn --op 'conv*'");
+  add_text(conform, "plugin", "PLUGIN", options.plugin, "A name, a library or a manifest")
+      ->required();
+  conform.add_option("--op", options.ops, "Only these operators; may be repeated")
+      ->type_name("GLOB")
+      ->allow_extra_args(false);
+  add_number<uint64_t>(conform, "--seed", options.seed, 0, "The seed of the cases");
+  add_text(conform, "--case", "ID", options.case_id, "Only this case");
+  add_text(conform, "--shard", "I/N", options.shard, "Only this share of the cases");
+  return conform;
+}
+
+void require_command(const CLI::App& app) {
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  const std::vector<std::string> unknown = app.remaining();
+  if (unknown.empty()) {
+    if (app.get_subcommands().empty()) fail("give a command; {}", suggest("", names));
+  } else if (unknown[0].starts_with('-')) {
+    fail("unknown option \"{}\"; see opdock --help", unknown[0]);
+  } else {
+    fail("unknown command \"{}\"; {}", unknown[0], suggest(unknown[0], names));
+  }
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("Runs tensor operators and PyTorch models on backend plugins.", "opdock");
+  app.set_version_flag(
+      "--version", fmt::format("opdock {} (plugin ABI {})", OPDOCK_VERSION, OPDOCK_ABI_VERSION));
+  RunOptions run_options;
+  ConformOptions conform_options;
+  std::string pattern;
+  CLI::App& run = add_run(app, run_options);
+  CLI::App& plugins = add_command(app, "plugins", "List the plugins: what loads, and why not",
+                                  "plugins --config opdock.yaml");
+  CLI::App& ops = add_command(app, "ops", "List the operators, and the backends that have kernels",
+                              "ops '*norm*'");
+  add_text(ops, "glob", "GLOB", pattern, "Only these operators");
+  CLI::App& conform = add_conform(app, conform_options);
+  SharedFlags flags;
+  for (CLI::App* each : {&app, &run, &plugins, &ops, &conform}) add_shared(*each, flags);
+  app.footer(
+      "Example: opdock run model.pt2 --backend reference\n"
+      "Exit status: 0 done, 1 a check failed, 2 bad usage or input.");
+  app.require_subcommand(0, 1)->allow_extras();
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    const std::vector<CLI::App*> command = app.get_subcommands();
+    fail("{}; see opdock {}--help", error.what(),
+         command.empty() ? "" : command[0]->get_name() + " ");
+  }
+  require_command(app);
+
+  const Config config = flags.resolve();
+  run_options.json = conform_options.json = flags.json;
+  if (run.parsed()) return run_model(config, run_options);
+  if (plugins.parsed()) return run_plugins(config, flags.json);
+  if (ops.parsed()) return run_ops(config, pattern, flags.json);
+  return run_conform(config, conform_options);
+}
+
+}  // namespace
+}  // namespace opdock::cli
+
+int main(int argc, char** argv) try {
+  opdock::set_log_handler(opdock::cli::tell_log);
+  const int status = opdock::cli::dispatch(argc, argv);
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    opdock::fail("cannot write the result: {}", std::strerror(errno));
+  }
+  return status;
+} catch (const std::bad_alloc&) {
+  opdock::cli::tell("out of memory");
+  return opdock::cli::kBadInput;
+} catch (const std::exception& error) {
+  opdock::cli::tell(error.what());
+  return opdock::cli::kBadInput;
+}

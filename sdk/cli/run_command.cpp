@@ -1,0 +1,114 @@
+#include "run_command.hpp"
+
+#include <opdock/fail.hpp>
+#include <opdock/opdock.hpp>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "run_report.hpp"
+#include "terminal.hpp"
+
+namespace opdock::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+double ms_since(Clock::time_point start) {
+  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+}
+
+/// The file's tensors, under the names of the model's outputs.
+NamedTensors read_expected(const std::string& file, const Model& model) {
+  NamedTensors expected = read_safetensors(file);
+  std::vector<std::string> outputs;
+  std::vector<std::string> unchecked;
+  for (const Port& port : model.outputs()) {
+    outputs.push_back(port.name);
+    if (!expected.contains(port.name)) unchecked.push_back(port.name);
+  }
+  std::vector<std::string> held;
+  for (const auto& [name, tensor] : expected) held.push_back(name);
+
+  if (!held.empty() && held.size() + unchecked.size() == outputs.size()) {
+    if (!unchecked.empty()) {
+      tell(fmt::format("{} has nothing for the outputs {}, so they go unchecked", file, unchecked));
+    }
+    return expected;
+  }
+  if (held.size() != 1 || outputs.size() != 1) {
+    fail("{} has the tensors {}, and the model's outputs are {}; save them under those names", file,
+         held, outputs);
+  }
+  tell(fmt::format("comparing the only output, {:?}, with {:?} in {}", outputs[0], held[0], file));
+  return {{outputs[0], expected.begin()->second}};
+}
+
+std::vector<Tensor> make_inputs(const Model& model, const RunOptions& options, RunReport& report) {
+  if (!options.inputs.empty()) return model.arrange(read_safetensors(options.inputs));
+  if (model.inputs().empty()) return {};
+  tell(fmt::format("no --inputs, so using random ones with seed {}", options.seed));
+  report.seed = options.seed;
+  return random_inputs(model);
+}
+
+/// Every run sees the same inputs, and the report keeps the first one's outputs.
+void run_timed(const Model& model, const std::vector<Tensor>& inputs, const Router& router,
+               RunReport& report) {
+  std::vector<Tensor> fresh = inputs;
+  for (size_t i = 0; i < fresh.size(); ++i) {
+    if (model.inputs()[i].written) fresh[i] = clone(fresh[i]);
+  }
+  std::vector<Tensor> outputs;
+  {
+    const UseBackends chosen(router);
+    const Clock::time_point start = Clock::now();
+    outputs = model.run(fresh);
+    report.run_ms.push_back(ms_since(start));
+  }
+  if (report.run_ms.size() > 1) return;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    // An output may be a buffer that the next run changes.
+    report.outputs.push_back(
+        {model.outputs()[i].name, model.has_state() ? clone(outputs[i]) : outputs[i]});
+  }
+}
+
+}  // namespace
+
+int run_model(const Config& config, const RunOptions& options) {
+  const Router& router = Router::get(config);
+  // Making inputs and copying outputs must not count as the model's fallbacks.
+  const UseBackends housekeeping(Config{.backends = {{"reference"}}});
+
+  RunReport report;
+  for (const Backend* backend : router.backends()) report.backends.push_back(backend->name);
+  const Clock::time_point start = Clock::now();
+  const Model model = Model::load(options.model, options.program);
+  report.load_ms = ms_since(start);
+
+  const NamedTensors expected =
+      options.expect.empty() ? NamedTensors() : read_expected(options.expect, model);
+  manual_seed(options.seed);
+  const std::vector<Tensor> inputs = make_inputs(model, options, report);
+  for (int run = 0; run < options.repeat; ++run) run_timed(model, inputs, router, report);
+  report.fallbacks = router.fallbacks();
+
+  NamedTensors outputs;
+  for (auto& [name, tensor, agreement] : report.outputs) {
+    outputs[name] = tensor;
+    if (expected.contains(name)) agreement = compare(tensor, expected.at(name), options.tolerance);
+  }
+  if (!options.output.empty()) write_safetensors(options.output, outputs);
+  if (options.json) {
+    report.print_json();
+  } else {
+    report.print_text();
+  }
+  return report.agrees() ? kDone : kCheckFailed;
+}
+
+}  // namespace opdock::cli

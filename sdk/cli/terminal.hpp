@@ -1,0 +1,24 @@
+#pragma once
+
+#include <opdock/log.hpp>
+
+#include <string>
+#include <string_view>
+
+namespace opdock::cli {
+
+inline constexpr int kDone = 0;
+inline constexpr int kCheckFailed = 1;
+inline constexpr int kBadInput = 2;
+
+/// One line with every control character and bad byte spelled out, so that a name from a file
+/// cannot steer the terminal.
+std::string printable(std::string_view text);
+
+/// Writes a message, which may have several lines, to stderr.
+void tell(std::string_view message);
+
+/// A LogHandler that goes through `tell`.
+void tell_log(LogLevel level, std::string_view message);
+
+}  // namespace opdock::cli
