@@ -1,0 +1,5 @@
+add_executable(opdock_demo main.cpp)
+set_target_properties(opdock_demo PROPERTIES OUTPUT_NAME opdock-demo)
+add_dependencies(opdock_demo opdock_plugins)
+target_compile_definitions(opdock_demo PRIVATE OPDOCK_DEMO_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(opdock_demo PRIVATE opdock::opdock)
