@@ -45,38 +45,44 @@ struct Windows {
   }
 };
 
-/// The sum of `rows` by `columns` vectors. Adding up each row first keeps a large window accurate.
-template <class D, class T, class Count>
-HWY_INLINE hn::Vec<D> sum_vectors(D d, const T* from, int64_t rows, int64_t row_step,
-                                  int64_t columns, int64_t column_step, Count count) {
-  auto total = hn::Zero(d);
-  for (int64_t i = 0; i < rows; ++i, from += row_step) {
-    auto sum = load(d, from, count);
-    for (int64_t j = 1; j < columns; ++j)
-      sum = hn::Add(sum, load(d, from + j * column_step, count));
-    total = hn::Add(total, sum);
-  }
-  return total;
-}
+// Both loops add up each row or column of a window first, which keeps a large window accurate.
 
-/// Row-major planes [begin, end).
+/// Row-major planes [begin, end), a few at a time, which share the work of finding each window.
 template <class T>
 HWY_FLATTEN void pool_planes(Windows y, Windows x, const T* from, T* to, int64_t begin,
                              int64_t end) {
+  constexpr int kPlanes = 4;
   // A window seldom fills a wider vector, and a narrow one is quicker to sum across.
   const hn::CappedTag<T, 32 / sizeof(T)> d;
-  to += begin * y.count * x.count;
-  for (int64_t plane = begin; plane < end; ++plane) {
+  using V = hn::Vec<decltype(d)>;
+  for (int64_t plane = begin; plane < end; plane += kPlanes) {
+    const T* in[kPlanes];
+    T* out[kPlanes];
+    unrolled<kPlanes>([&](int p) {
+      in[p] = from + std::min(plane + p, end - 1) * y.size * x.size;
+      out[p] = to + std::min(plane + p, end - 1) * y.count * x.count;
+    });
     for (int64_t row = 0; row < y.count; ++row) {
       const Window down = y.each[row];
-      const T* top = from + (plane * y.size + down.first) * x.size;
       for (int64_t column = 0; column < x.count; ++column) {
         const Window across = x.each[column];
-        auto sum = hn::Zero(d);
+        V totals[kPlanes];
+        unrolled<kPlanes>([&](int p) HWY_ATTR { totals[p] = hn::Zero(d); });
         each_vector(d, across.size, [&](int64_t i, auto n) HWY_ATTR {
-          sum = hn::Add(sum, sum_vectors(d, top + across.first + i, down.size, x.size, 1, 0, n));
+          int64_t at = down.first * x.size + across.first + i;
+          V sums[kPlanes];
+          unrolled<kPlanes>([&](int p) HWY_ATTR { sums[p] = load(d, in[p] + at, n); });
+          for (int64_t left = down.size - 1; left > 0; --left) {
+            at += x.size;
+            unrolled<kPlanes>([&](int p)
+                                  HWY_ATTR { sums[p] = hn::Add(sums[p], load(d, in[p] + at, n)); });
+          }
+          unrolled<kPlanes>([&](int p) HWY_ATTR { totals[p] = hn::Add(totals[p], sums[p]); });
         });
-        *to++ = hn::ReduceSum(d, sum) / static_cast<T>(down.size * across.size);
+        const auto area = static_cast<T>(down.size * across.size);
+        unrolled<kPlanes>([&](int p) HWY_ATTR {
+          out[p][row * x.count + column] = hn::ReduceSum(d, totals[p]) / area;
+        });
       }
     }
   }
@@ -86,7 +92,9 @@ HWY_FLATTEN void pool_planes(Windows y, Windows x, const T* from, T* to, int64_t
 template <class T>
 HWY_FLATTEN void pool_pixels(Windows y, Windows x, int64_t channels, const T* from, T* to,
                              int64_t begin, int64_t end) {
-  const hn::ScalableTag<T> d;
+  using D = hn::ScalableTag<T>;
+  using V = hn::Vec<D>;
+  const D d;
   to += begin * x.count * channels;
   for (int64_t line = begin; line < end; ++line) {
     const Window down = y.each[line % y.count];
@@ -94,11 +102,25 @@ HWY_FLATTEN void pool_pixels(Windows y, Windows x, int64_t channels, const T* fr
     for (int64_t column = 0; column < x.count; ++column, to += channels) {
       const Window across = x.each[column];
       const auto area = hn::Set(d, static_cast<T>(down.size * across.size));
-      each_vector(d, channels, [&](int64_t i, auto n) HWY_ATTR {
-        const auto sum = sum_vectors(d, top + across.first * channels + i, down.size,
-                                     x.size * channels, across.size, channels, n);
-        store(d, hn::Div(sum, area), to + i, n);
-      });
+      const auto pool_vectors = [&]<int Vectors>(int64_t channel, auto n) HWY_ATTR {
+        V totals[Vectors];
+        unrolled<Vectors>([&](int v) HWY_ATTR { totals[v] = hn::Zero(d); });
+        for (int64_t i = 0; i < down.size; ++i) {
+          const T* at = top + (i * x.size + across.first) * channels + channel;
+          V sums[Vectors];
+          unrolled<Vectors>([&](int v) HWY_ATTR { sums[v] = hn::Zero(d); });
+          for (int64_t j = 0; j < across.size; ++j, at += channels) {
+            unrolled<Vectors>([&](int v) HWY_ATTR {
+              sums[v] = hn::Add(sums[v], load(d, at + v * kLanes<D>, n));
+            });
+          }
+          unrolled<Vectors>([&](int v) HWY_ATTR { totals[v] = hn::Add(totals[v], sums[v]); });
+        }
+        unrolled<Vectors>([&](int v) HWY_ATTR {
+          store(d, hn::Div(totals[v], area), to + channel + v * kLanes<D>, n);
+        });
+      };
+      each_group<4>(d, channels, pool_vectors);
     }
   }
 }

@@ -94,7 +94,8 @@ bool convolve_by_onednn(const Call& call, const Convolution& c) {
                   from.weights, from.bias, from.result, strides, gaps, before, after,
                   from.attributes);
   };
-  const View input = as_input(call, c.input, operand_type(c.out.dtype()), Order::kChannelsLast);
+  const View input = as_input(call, c.input, operand_type(c.out.dtype(), c.inputs_per_group),
+                              Order::kChannelsLast);
   const View out = as_output(call, c.out, plugin::f32, Order::kChannelsLast);
   const View bias(array_of(call, c.bias, plugin::f32), plugin::f32, {{out.sizes[1], 1}});
   if (!run_primitive(call, key,

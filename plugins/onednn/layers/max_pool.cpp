@@ -38,26 +38,33 @@ class Greatest {
  public:
   using Indices = hn::RebindToSigned<D>;
 
-  HWY_INLINE Greatest()
-      : value_(hn::Set(D(), -kInfinity<hn::TFromD<D>>)), index_(hn::Set(Indices(), -1)) {}
+  /// Not a constructor, since a loop of those would keep an array of them out of registers.
+  HWY_INLINE void reset() {
+    value_ = hn::Set(D(), -kInfinity<hn::TFromD<D>>);
+    nan_ = hn::Zero(D());
+    index_ = hn::Zero(Indices());
+  }
 
-  /// Lanes that are not `inside` the image hold -inf.
-  HWY_INLINE void take(hn::Vec<D> v, hn::Vec<Indices> index, hn::Mask<D> inside) {
-    const auto better = hn::Or(hn::Gt(v, value_), hn::IsNaN(v));
-    value_ = hn::IfThenElse(better, v, value_);
+  /// Lanes outside the image hold -inf. `first` marks those that are inside it for the first time.
+  HWY_INLINE void take(hn::Vec<D> v, hn::Vec<Indices> index, hn::Mask<D> first) {
     if constexpr (Indexed) {
-      const Indices di;
-      const auto first = hn::And(hn::IsNegative(index_), hn::RebindMask(di, inside));
-      index_ = hn::IfThenElse(hn::Or(hn::RebindMask(di, better), first), index, index_);
+      const auto better = hn::Or(hn::Gt(v, value_), hn::Or(hn::IsNaN(v), first));
+      value_ = hn::IfThenElse(better, v, value_);
+      index_ = hn::IfThenElse(hn::RebindMask(Indices(), better), index, index_);
+    } else {
+      // Keeping NaN apart makes each step wait for one instruction instead of three.
+      value_ = hn::Max(v, value_);
+      nan_ = hn::IfThenElse(hn::IsNaN(v), v, nan_);
     }
   }
 
   template <class T>
   HWY_INLINE void write(const MaxPool<T>& pool, int64_t at, int64_t count) const {
+    const auto value = Indexed ? value_ : hn::IfThenElse(hn::IsNaN(nan_), nan_, value_);
     if (count >= kLanes<D>) {
-      store(D(), value_, pool.to + at);
+      store(D(), value, pool.to + at);
     } else {
-      store(D(), value_, pool.to + at, count);
+      store(D(), value, pool.to + at, count);
     }
     if constexpr (Indexed && sizeof(T) == sizeof(int64_t)) {
       store(Indices(), index_, pool.indices + at, count);
@@ -73,6 +80,7 @@ class Greatest {
 
  private:
   hn::Vec<D> value_;
+  hn::Vec<D> nan_;
   hn::Vec<Indices> index_;
 };
 
@@ -81,7 +89,8 @@ constexpr int kTogether = 4;
 
 /// Row-major planes [begin, end), with neighbouring windows in the lanes.
 template <bool Indexed, int Step, class D, class T>
-HWY_NOINLINE HWY_FLATTEN void pool_planes(const MaxPool<T>& pool, int64_t begin, int64_t end) {
+HWY_NOINLINE HWY_FLATTEN void pool_planes(const MaxPool<T>& HWY_RESTRICT pool, int64_t begin,
+                                          int64_t end) {
   const hn::RebindToSigned<D> di;
   const Axis y = pool.y;
   const Axis x = pool.x;
@@ -98,13 +107,17 @@ HWY_NOINLINE HWY_FLATTEN void pool_planes(const MaxPool<T>& pool, int64_t begin,
         const int64_t first_x = x.first_tap(column + count - 1);
         const int64_t end_x = x.end_tap(column);
         Greatest<D, Indexed> best[kTogether];
+        unrolled<kTogether>([&](int p) HWY_ATTR { best[p].reset(); });
+        auto seen = hn::MaskFalse(D());
         for (int64_t i = y.first_tap(row); i < end_y; ++i) {
           const int64_t line = y.position(row, i) * x.size;
           for (int64_t j = first_x; j < end_x; ++j) {
             const Columns<D, Step> columns(x.position(column, j), x.stride, x.size);
             const auto index = hn::Add(columns.positions(), hn::Set(di, line));
+            const auto first = hn::AndNot(seen, columns.inside());
+            seen = hn::Or(seen, first);
             unrolled<kTogether>([&](int p) HWY_ATTR {
-              best[p].take(columns.read(images, from[p] + line, fill), index, columns.inside());
+              best[p].take(columns.read(images, from[p] + line, fill), index, first);
             });
           }
         }
@@ -132,16 +145,21 @@ void pool_row_major(const MaxPool<T>& pool, int64_t begin, int64_t end) {
 
 /// Output rows [begin, end) of channels-last images, with channels in the lanes.
 template <bool Indexed, class T>
-HWY_FLATTEN void pool_channels_last(const MaxPool<T>& pool, int64_t begin, int64_t end) {
+HWY_FLATTEN void pool_channels_last(const MaxPool<T>& HWY_RESTRICT pool, int64_t begin,
+                                    int64_t end) {
   using D = hn::ScalableTag<T>;
   const D d;
   const hn::RebindToSigned<D> di;
   const Axis y = pool.y;
   const Axis x = pool.x;
   const int64_t channels = pool.channels;
-  for (int64_t line = begin; line < end; ++line) {
-    const int64_t row = line % y.out_size;
-    const T* image = pool.from + line / y.out_size * y.size * x.size * channels;
+  const int64_t volume = y.size * x.size * channels;
+  const T* image = pool.from + begin / y.out_size * volume;
+  for (int64_t line = begin, row = begin % y.out_size; line < end; ++line, ++row) {
+    if (row == y.out_size) {
+      row = 0;
+      image += volume;
+    }
     const int64_t first_y = y.first_tap(row);
     const int64_t end_y = y.end_tap(row);
     for (int64_t column = 0; column < x.out_size; ++column) {
@@ -149,13 +167,16 @@ HWY_FLATTEN void pool_channels_last(const MaxPool<T>& pool, int64_t begin, int64
       const int64_t end_x = x.end_tap(column);
       const auto pool_vectors = [&]<int Vectors>(int64_t channel, auto count) HWY_ATTR {
         Greatest<D, Indexed> best[Vectors];
+        unrolled<Vectors>([&](int v) HWY_ATTR { best[v].reset(); });
+        auto first_tap = hn::SetMask(d, true);
         for (int64_t i = first_y; i < end_y; ++i) {
           for (int64_t j = first_x; j < end_x; ++j) {
             const int64_t pixel = y.position(row, i) * x.size + x.position(column, j);
             unrolled<Vectors>([&](int v) HWY_ATTR {
               best[v].take(load(d, image + pixel * channels + channel + v * kLanes<D>, count),
-                           hn::Set(di, pixel), hn::SetMask(d, true));
+                           hn::Set(di, pixel), first_tap);
             });
+            first_tap = hn::MaskFalse(d);
           }
         }
         unrolled<Vectors>([&](int v) HWY_ATTR {
@@ -164,13 +185,7 @@ HWY_FLATTEN void pool_channels_last(const MaxPool<T>& pool, int64_t begin, int64
                         std::min(kLanes<D>, channels - first));
         });
       };
-      int64_t done = 0;
-      for (; done + kTogether * kLanes<D> <= channels; done += kTogether * kLanes<D>) {
-        pool_vectors.template operator()<kTogether>(done, Whole());
-      }
-      each_vector(d, channels - done, [&](int64_t i, auto count) HWY_ATTR {
-        pool_vectors.template operator()<1>(done + i, count);
-      });
+      each_group<kTogether>(d, channels, pool_vectors);
     }
   }
 }

@@ -197,8 +197,10 @@ dnnl_engine_t engine() {
   return cpu;
 }
 
-DType operand_type(DType dtype) {
-  if (dtype != plugin::bf16) return plugin::f32;
+DType operand_type(DType dtype, int64_t depth) {
+  // The instructions take pairs. oneDNN may fill the last with a neighbour times zero, which is NaN
+  // if that is infinite.
+  if (dtype != plugin::bf16 || depth % 2 != 0) return plugin::f32;
   const unsigned needed = dnnl_cpu_isa_avx512_core_bf16;
   return (dnnl_get_effective_cpu_isa() & needed) == needed ? plugin::bf16 : plugin::f32;
 }

@@ -16,8 +16,9 @@ void check(dnnl_status_t status);
 dnnl_engine_t engine();
 
 /// What oneDNN takes operands of this dtype in: bfloat16 where the CPU multiplies it, and otherwise
-/// float32. Sums and results are always float32.
-DType operand_type(DType dtype);
+/// float32. Sums and results are always float32. `depth` is the number of channels or columns that
+/// a sum runs over.
+DType operand_type(DType dtype, int64_t depth);
 
 /// The bytes that tell one cached state from another.
 class Key {

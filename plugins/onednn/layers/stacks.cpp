@@ -130,7 +130,7 @@ bool has_constant_weights(const Stacks& s) {
 }
 
 bool multiply_by_onednn(const Call& call, const Stacks& s) {
-  const DType type = operand_type(s.out.dtype);
+  const DType type = operand_type(s.out.dtype, s.left.sizes[2]);
   const View left = as_input(call, s.left, type, nearest_order(s.left));
   const bool pack = has_constant_weights(s);
   View right = with_batch_cut(s.right);
@@ -172,7 +172,8 @@ bool suits_onednn(const Stacks& s) {
   const int64_t rows = s.out.sizes[1];
   const int64_t each = multiply_adds(s) / s.out.sizes[0];
   if (each < kLeastForPacked) return false;
-  if (has_constant_weights(s) || operand_type(s.out.dtype) == plugin::bf16) return true;
+  if (has_constant_weights(s) || operand_type(s.out.dtype, s.left.sizes[2]) == plugin::bf16)
+    return true;
   return each >= kLeastForUnpacked && std::min(rows, s.out.sizes[2]) >= kLeastUnpackedSide;
 }
 

@@ -53,6 +53,17 @@ HWY_INLINE void each_vector(D /*d*/, int64_t size, const Body& body) {
   if (i < size) body(i, size - i);
 }
 
+/// The same with `body.operator()<Vectors>(i, count)`, for N whole vectors at a time and then one.
+template <int N, class D, class Body>
+HWY_INLINE void each_group(D d, int64_t size, const Body& body) {
+  int64_t done = 0;
+  for (; done + N * kLanes<D> <= size; done += N * kLanes<D>)
+    body.template operator()<N>(done, Whole());
+  each_vector(d, size - done, [&](int64_t i, auto count) HWY_ATTR {
+    body.template operator()<1>(done + i, count);
+  });
+}
+
 /// Calls `body(i)` for each i below N, unrolled, so that arrays indexed by it stay in registers.
 template <int N, class Body>
 HWY_INLINE void unrolled(const Body& body) {

@@ -18,8 +18,8 @@ struct Layer {
 };
 
 const Layer kLayers[] = {
-    {{160, 160}, {160, 160}, [](const Tensor& x, const Tensor& w) { return linear(x, w); }},
-    {{1, 24, 14, 14}, {24, 24, 3, 3}, [](const Tensor& x, const Tensor& w) {
+    {{208, 208}, {208, 208}, [](const Tensor& x, const Tensor& w) { return linear(x, w); }},
+    {{2, 48, 12, 7}, {48, 48, 3, 3}, [](const Tensor& x, const Tensor& w) {
        return conv2d(x, w);
      }}};
 
@@ -54,7 +54,7 @@ TEST_F(Layers, ViewsOfOneConstantAreToldApart) {
     EXPECT_AGREEMENT(layer.apply(input, select(both, 0, 1)));
     EXPECT_AGREEMENT(layer.apply(input, transpose(select(both, 0, 1), 0, 1)));
     EXPECT_AGREEMENT(layer.apply(input, slice(select(both, 0, 1), 0, 1)));
-    EXPECT_AGREEMENT(layer.apply(slice(input, -2, 0, 12), select(both, 0, 1)));
+    EXPECT_AGREEMENT(layer.apply(slice(input, -2, 1), select(both, 0, 1)));
   }
 }
 

@@ -38,14 +38,15 @@ TEST_F(Layers, ProductsOfEveryTileShape) {
 TEST_F(Layers, ProductsAcrossPanelsThreadsAndOnednn) {
   const std::array<int64_t, 3> sizes[] = {
       {7, 128, 9},   {7, 129, 9},   {2, 4500, 5},  {36, 36, 36},    {38, 38, 38},   {1, 300, 700},
-      {700, 300, 1}, {200, 40, 70}, {5, 260, 900}, {130, 131, 132}, {260, 200, 270}};
+      {700, 300, 1}, {200, 40, 70}, {5, 260, 900}, {130, 131, 132}, {210, 200, 220}};
   for (const auto& [rows, depth, columns] : sizes) check_products(rows, depth, columns);
 }
 
 TEST_F(Layers, ProductsOfOtherDtypes) {
   for (const DType dtype : {kFloat16, kBFloat16, kFloat64, kInt8, kInt32, kInt64}) {
+    check_products(2, 19, 11, dtype);
     check_products(5, 19, 11, dtype);
-    check_products(130, 131, 132, dtype);
+    check_products(100, 106, 102, dtype);
   }
 }
 
@@ -66,7 +67,7 @@ TEST_F(Layers, StacksThatRepeatAMatrix) {
 }
 
 TEST_F(Layers, ZeroBetaReadsNoAddend) {
-  for (const int64_t size : {2, 200}) {
+  for (const int64_t size : {2, 208}) {
     const Tensor unread = full({size, size}, NAN);
     const Tensor a = randn({size, size});
     EXPECT_AGREEMENT(addmm(unread, a, a, 0));

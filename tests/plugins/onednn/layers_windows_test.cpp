@@ -23,7 +23,10 @@ void check_convolution(const Filter& f, IntList extent, bool transposed, DType d
   Dims weight_sizes =
       transposed ? Dims{f.inputs, f.outputs / f.groups} : Dims{f.outputs, f.inputs / f.groups};
   weight_sizes.resize(input_sizes.size(), f.taps);
+  // Each infinity must reach the windows that hold it, and no others.
   const Tensor input = randn(input_sizes, dtype);
+  const Tensor second = view(select(input, 0, 1), {-1});
+  copy_(slice(second, 0, second.numel() / 2, second.numel(), 257), full({}, INFINITY));
   const Tensor weight = randn(weight_sizes, dtype);
   const Tensor bias = randn({f.outputs}, dtype);
   const auto convolve = [&](const Tensor& x, const Tensor& w, const Tensor& b) {
@@ -46,9 +49,9 @@ TEST_F(Layers, ConvolutionsOfSequencesImagesAndVolumes) {
   for (const Filter& filter : kFilters) {
     for (const bool transposed : {false, true}) {
       check_convolution(filter, {5}, transposed);
-      check_convolution(filter, {300}, transposed);
+
       check_convolution(filter, {3, 4}, transposed);
-      check_convolution(filter, {12, 35}, transposed);
+      check_convolution(filter, {6, 35}, transposed);
       check_convolution(filter, {3, 4, 5}, transposed);
     }
   }
@@ -61,9 +64,25 @@ TEST_F(Layers, ConvolutionsOfOtherDtypes) {
   }
 }
 
+TEST_F(Layers, ConvolutionsThatAreLargeEnoughForOnednn) {
+  const Filter filters[] = {{3, 32, 5, 2, 2},        {33, 47, 3, 1, 2, 2},
+                            {32, 64, 3, 2, 1, 1, 2}, {96, 96, 5, 1, 2, 1, 96},
+                            {3, 48, 5, 3, 2, 1, 3},  {32, 32, 1, 2}};
+  for (const Filter& filter : filters) {
+    for (const DType dtype : {kFloat32, kBFloat16}) {
+      for (const bool transposed : {false, true}) {
+        check_convolution(filter, {200}, transposed, dtype);
+        check_convolution(filter, {9, 18}, transposed, dtype);
+      }
+    }
+    check_convolution(filter, {3, 4, 5}, false, kFloat16);
+  }
+}
+
 TEST_F(Layers, LargePointwiseConvolutions) {
   check_convolution({130, 140, 1}, {9, 11}, false);
   check_convolution({300, 310, 1}, {1, 1}, false);
+  check_convolution({300, 310, 1}, {2, 3}, true);
 }
 
 TEST_F(Layers, WindowsThatAreMostlyPadding) {
