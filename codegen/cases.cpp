@@ -172,8 +172,10 @@ class CaseReader {
     if (indices != static_cast<bool>(fields.at("below"))) {
       node.fail("`below` goes with `values: index` or `signed_index`, and they need it");
     }
-    if (indices) result.limit = expression(fields.at("below"), "below");
-    if (indices && result.dtypes.empty()) result.dtypes = kInt64;
+    if (!indices) return result;
+    if (fields.at("dtype")) node.fail("indices are int64; remove `dtype`");
+    result.dtypes = kInt64;
+    result.limit = expression(fields.at("below"), "below");
     return result;
   }
 

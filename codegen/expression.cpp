@@ -56,6 +56,9 @@ std::string fault_in(std::string_view text, const std::vector<std::string>& name
     if (is_name && std::ranges::find(names, token) == names.end()) {
       return fmt::format("unknown name \"{}\"; {}", token, suggest(token, names));
     }
+    if (is_digit(token[0]) && token.find_first_not_of("0123456789e") != std::string::npos) {
+      return fmt::format("\"{}\" is no number; a product needs its *", token);
+    }
     if (!is_name && !in_name(token[0]) &&
         std::string_view(" .,(){}+-*/%<>=!&|^~?:").find(token[0]) == std::string_view::npos) {
       return fmt::format("\"{}\" has no place in an expression", token);

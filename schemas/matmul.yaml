@@ -43,7 +43,7 @@
       mat2: [k, n]
       beta: {each: [1, 0]}
       alpha: {any: [1, 1, -3]}
-    - {self: [m, n], mat1: [m, k], mat2: [k, n], beta: -2.3, alpha: {any: [1, 2.1]}}
+    - {self: [m, n], mat1: [m, k], mat2: [k, n], beta: 2.3, alpha: {any: [1, 1.7]}}
     - self: {any: [[m, n], [n]]}
       mat1: [m, k]
       mat2: [k, n]

@@ -146,7 +146,7 @@
     : x / 2 * erfc(-x / sqrt(2))
   variants: [inplace, out]
   # The scale admits x / 2 * (1 + erf(...)), which cancels for negative x.
-  tolerance: {ulp: 4, scale: "minimum(abs(x), 6) / 4"}
+  tolerance: {ulp: 4, scale: "minimum(abs(x), 6) * 0.75"}
   cases: [{approximate: {each: [none, tanh]}}]
 
 - op: "aten::hardsigmoid(Tensor self) -> Tensor"

@@ -43,6 +43,7 @@ class Draft {
   Draft(const Operator& op, const WrittenCase& written, const Recipe& recipe);
 
   const std::vector<Slot>& slots() const { return slots_; }
+  std::vector<Slot>& slots() { return slots_; }
   /// `tensors` has one for each slot.
   Call complete(TensorList tensors) const;
 

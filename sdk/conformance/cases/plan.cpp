@@ -5,11 +5,14 @@
 namespace opdock::conformance {
 namespace {
 
-/// The dtype that most calls use gets every case. The others share the costly ones.
-uint64_t rarity_of(const Probe& probe, const WrittenCase& written, DType dtype) {
+/// Costly probes always run in the dtype that most calls use, on the large cases and the first.
+uint64_t rarity_of(const Probe& probe, const Subject& subject, const WrittenCase& written,
+                   DType dtype) {
+  if (!probe.costly) return 1;
   const DType leading =
       written.dtypes.contains(kFloat32) ? kFloat32 : listed(written.dtypes).back();
-  return probe.costly && dtype != leading ? 8 : 1;
+  const bool main_case = written.large || &written == subject.cases.data();
+  return (dtype == leading ? 1 : 8) * (main_case ? 1 : 4);
 }
 
 }  // namespace
@@ -24,7 +27,7 @@ void for_each_case(const Subject& subject, const std::function<void(const Case&)
       for (const DType dtype : listed(written.dtypes)) {
         for (const Probe& probe : probes) {
           visit({fmt::format("{}/{}/{}/{}", subject.name, name(dtype), number, probe.name), subject,
-                 op, written, variant, dtype, probe, rarity_of(probe, written, dtype)});
+                 op, written, variant, dtype, probe, rarity_of(probe, subject, written, dtype)});
         }
       }
     }

@@ -157,6 +157,10 @@ class Planner {
     for (const Values values : {kLoneFirst, kLoneMiddle, kLoneLast}) {
       add_for_each_tensor(probe(values, roomy()));
     }
+    if (!subject_.pointwise || !subject_.rounds() || tensors_.size() < 2) return;
+    // The core passes the number on as it is only once it knows the operator's route.
+    add_for_each_tensor(
+        {.name = "number", .sizes = roomy(), .sequel = Sequel::kChange, .wide_number = true});
   }
 
   void add_sequels() {

@@ -38,6 +38,8 @@ struct Probe {
   Destination destination = Destination::kGuarded;
   Arrangement out_arrangement = Arrangement::kDense;
   Sequel sequel = Sequel::kNone;
+  /// The argument is a float32 number beside tensors of a half type.
+  bool wide_number = false;
   bool costly = false;
 
   bool applies_to(const Draft::Slot& slot) const { return !argument || *argument == slot.position; }

@@ -15,6 +15,9 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
+/// What a pointwise operator's input gives to element `i` of the result.
+Scalar input_at(const Tensor& input, int64_t i) { return element(input, input.dim() > 0 ? i : 0); }
+
 /// The error that each element of one rounded result may have.
 class Bound {
  public:
@@ -31,8 +34,13 @@ class Bound {
     if (is_half(dtype)) narrowing_ = subject.pointwise ? 0.5 : 1;
     if (result < expected.scales.size()) scales_ = doubles(expected.scales[result]);
     if (tolerance_.terms != nullptr) {
-      growth_ = std::sqrt(static_cast<double>(tolerance_.terms({args_, out_}))) / 4;
+      // Roundings wander like the root of their count. A long running sum also drops its smallest
+      // terms, always in one direction.
+      const auto terms = static_cast<double>(tolerance_.terms({args_, out_}));
+      growth_ = (std::sqrt(terms) / 4) + (terms / 64);
     }
+    // A running sum of equal terms may round in one direction at every step.
+    if (!pointwise_) bias_ = 1 + (static_cast<double>(expected.repeats - 1) / 8);
     surely_ = (tolerance_.ulp * epsilon_ + narrowing_ * stored_.epsilon()) / 2;
   }
 
@@ -40,7 +48,7 @@ class Bound {
     const double spread = static_cast<double>(scale(i)) + (growth_ * std::abs(wanted));
     const double computing = (tolerance_.ulp * (computed_.spacing(wanted) + (epsilon_ * spread))) +
                              (tolerance_.tiny * computed_.least_normal());
-    return (factor_ * computing) + (narrowing_ * stored_.spacing(wanted));
+    return (factor_ * bias_ * computing) + (narrowing_ * stored_.spacing(wanted));
   }
 
   /// The error over what is allowed, so that up to 1 passes.
@@ -64,7 +72,7 @@ class Bound {
     if (tolerance_.scale == nullptr) return 0;
     Site site{args_, out_};
     for (size_t k = 0; pointwise_ && k < args_.size() && args_[k].type() == Type::kTensor; ++k) {
-      site.elements[k] = element(args_[k].tensor(), i).to_double();
+      site.elements[k] = input_at(args_[k].tensor(), i).to_double();
     }
     return tolerance_.scale(site);
   }
@@ -80,6 +88,7 @@ class Bound {
   std::span<const double> scales_;
   double narrowing_ = 0;  ///< in ulps of a half type
   double growth_ = 0;
+  double bias_ = 1;
   double surely_ = 0;  ///< a relative error that passes with no closer look
 };
 
@@ -89,6 +98,11 @@ bool same(const Scalar& wanted, const Scalar& got, bool signed_zeros) {
   const double b = got.to_double();
   if (std::isnan(a)) return std::isnan(b);
   return a == b && (!signed_zeros || std::signbit(a) == std::signbit(b));
+}
+
+/// A NaN's sign means nothing, and differs between processors.
+std::string describe_number(const Scalar& number) {
+  return std::isnan(number.to_double()) ? "nan" : describe(number);
 }
 
 std::string describe_index(const Tensor& tensor, int64_t flat) {
@@ -105,8 +119,9 @@ std::string describe_inputs(const Call& call, int64_t i) {
   for (size_t k = 0; k < call.args.size(); ++k) {
     const ValueRef value = call.args[k].ref();
     if (value.type() != Type::kTensor) continue;
-    text += fmt::format(", {}{} = {}", text.empty() ? "for " : "",
-                        call.op->schema().arguments[k].name, describe(element(value.tensor(), i)));
+    text +=
+        fmt::format(", {}{} = {}", text.empty() ? "for " : "", call.op->schema().arguments[k].name,
+                    describe_number(input_at(value.tensor(), i)));
   }
   return text;
 }
@@ -141,12 +156,13 @@ std::string compare_result(const Subject& subject, const Expected& expected, siz
   if (wrong == 0) return {};
 
   const Scalar want = element(wanted, worst);
-  std::string text = fmt::format("{} of {} elements are wrong; at {}, expected {}", wrong,
-                                 actual.numel(), describe_index(actual, worst), describe(want));
+  std::string text =
+      fmt::format("{} of {} elements are wrong; at {}, expected {}", wrong, actual.numel(),
+                  describe_index(actual, worst), describe_number(want));
   if (bound && std::isfinite(want.to_double())) {
     text += fmt::format(" within {:.2g}", bound->allowed(worst, want.to_double()));
   }
-  text += " but got " + describe(element(actual, worst));
+  text += " but got " + describe_number(element(actual, worst));
   if (subject.pointwise) text += describe_inputs(expected.call, worst);
   return text;
 }

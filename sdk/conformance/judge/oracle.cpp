@@ -16,6 +16,12 @@ Call in_float64(const Call& call) {
   return wide;
 }
 
+int64_t repeats_in(const Tensor& tensor) {
+  int64_t repeats = 1;
+  for (int64_t d = 0; d < tensor.dim(); ++d) repeats *= tensor.stride(d) == 0 ? tensor.size(d) : 1;
+  return repeats;
+}
+
 void make_contiguous(std::vector<Tensor>& tensors) {
   for (Tensor& tensor : tensors) {
     if (!tensor.is_contiguous()) tensor = contiguous_copy(tensor);
@@ -26,8 +32,14 @@ void make_contiguous(std::vector<Tensor>& tensors) {
 
 std::optional<Expected> expect(const Router& reference, const Subject& subject, const Call& call,
                                DType dtype) {
-  Expected expected{.call = call.with_tensors(contiguous_copy),
-                    .is_widened = subject.rounds() && is_floating(dtype)};
+  int64_t repeats = 1;
+  Call plain = call.with_tensors([&](const Tensor& tensor) {
+    repeats = std::max(repeats, repeats_in(tensor));
+    return contiguous_copy(tensor);
+  });
+  Expected expected{.call = std::move(plain),
+                    .is_widened = subject.rounds() && is_floating(dtype),
+                    .repeats = repeats};
   if (expected.is_widened) expected.call = in_float64(expected.call);
 
   const UseBackends use(reference);

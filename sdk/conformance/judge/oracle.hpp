@@ -15,6 +15,8 @@ struct Expected {
   /// From the tolerance's rule, for the first results.
   std::vector<Tensor> scales = {};
   bool is_widened = false;
+  /// The most times that strides of 0 repeat an input's element.
+  int64_t repeats = 1;
 };
 
 /// Nothing if the operator refuses the arguments, or if every result is empty: no kernel would run.

@@ -4,7 +4,6 @@
 
 #include <map>
 
-#include "elements.hpp"
 #include "judge/compare.hpp"
 
 namespace opdock::conformance {
@@ -17,8 +16,7 @@ const Operator* variant_of(const Operator& op, bool in_place) {
     for (const Operator* variant : all_operators()) {
       const Schema& schema = variant->schema();
       if (schema.variant_of == nullptr) continue;
-      all[{schema.variant_of, schema.arguments[0].alias == Alias::kWritten &&
-                                  schema.arguments[0].name != "out"}] = variant;
+      all[{schema.variant_of, schema.arguments[0].alias == Alias::kWritten}] = variant;
     }
     return all;
   }();
@@ -57,8 +55,8 @@ class Check {
 
   Outcome run(const Target& target) {
     // A call that writes to its input must be described first.
-    const bool overwrites = written_ != nullptr && !out_;
-    const Call before = overwrites ? call_.with_tensors(copy_in_layout) : call_;
+    std::vector<std::string> arguments;
+    if (written_ != nullptr && !out_) arguments = call_.describe_arguments();
     for (Buffer& buffer : inputs_.buffers()) buffer.remember();
     if (out_) out_->remember();
     if (written_ == nullptr) poison_pool();
@@ -72,17 +70,11 @@ class Check {
             {.case_id = {},
              .cause = std::move(cause),
              .call = std::string(call_.op->name()),
-             .arguments = before.describe_arguments(),
+             .arguments = arguments.empty() ? call_.describe_arguments() : arguments,
              .command = {}}};
   }
 
  private:
-  static Tensor copy_in_layout(const Tensor& tensor) {
-    Tensor copy = allocate_tensor(tensor.sizes(), tensor.strides(), tensor.dtype());
-    overwrite(copy, contiguous_copy(tensor));
-    return copy;
-  }
-
   DType dtype_of(const Tensor& result) const {
     return expected_.is_widened && result.dtype() == kFloat64 ? inputs_.dtype() : result.dtype();
   }

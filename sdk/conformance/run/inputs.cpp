@@ -22,6 +22,7 @@ int64_t count_of(IntList sizes) {
 
 bool probe_suits(const Case& of, const Draft& draft) {
   const Probe& probe = of.probe;
+  if (probe.wide_number && !is_half(draft.dtype())) return false;
   if (draft.slots().empty()) {
     return probe.values == Values::kOrdinary && !probe.argument &&
            (probe.sequel <= Sequel::kRepeat || probe.sequel == Sequel::kNeighbours);
@@ -34,8 +35,9 @@ bool probe_suits(const Case& of, const Draft& draft) {
 
 Inputs::Inputs(const Case& of, const Recipe& recipe, Arrangement arrangement, Random& random)
     : case_(of), random_(random), draft_(of.op, of.written, recipe) {
-  for (const Draft::Slot& slot : draft_.slots()) {
+  for (Draft::Slot& slot : draft_.slots()) {
     const bool probed = of.probe.applies_to(slot);
+    if (probed && of.probe.wide_number) slot.tensor = {{}, kFloat32, Role::kAny, 0};
     const bool constant = probed && of.probe.sequel == Sequel::kConstants;
     const IntList sizes = slot.tensor.sizes;
     Geometry geometry = lay_out(probed ? arrangement : Arrangement::kDense, sizes, random);

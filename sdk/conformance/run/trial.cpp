@@ -1,5 +1,7 @@
 #include "run/trial.hpp"
 
+#include <opdock/fail.hpp>
+
 #include <fmt/format.h>
 
 namespace opdock::conformance {
@@ -16,8 +18,7 @@ class Trial {
 
   Outcome run() && {
     for (int draw = 0; draw < kDraws && outcome_.verdict == Verdict::kNoCase; ++draw) {
-      recipe_ = {case_.dtype, case_.variant,
-                 draw_letters(case_.written.letters, probe_.sizes, random_), random_.bits()};
+      recipe_ = draw_recipe();
       if (!probe_suits(case_, Draft(case_.op, case_.written, recipe_))) continue;
       if (!target_.dtypes(case_.op).contains(case_.dtype)) return {Verdict::kUnsupported};
       Inputs inputs(case_, recipe_, probe_.arrangement, random_);
@@ -29,6 +30,11 @@ class Trial {
   }
 
  private:
+  Recipe draw_recipe() {
+    return {case_.dtype, case_.variant, draw_letters(case_.written.letters, probe_.sizes, random_),
+            random_.bits()};
+  }
+
   /// A later call, which counts only while all is well. `change` says how it came about.
   void then(Inputs& inputs, std::string_view change) {
     if (outcome_.verdict != Verdict::kPassed) return;
@@ -86,12 +92,20 @@ class Trial {
         if (i == 2) recipe.variant = (recipe.variant + 1) % case_.written.variants;
       });
     }
-    vary("another dtype", [&](Recipe& recipe) {
-      const std::vector<DType> dtypes = listed(case_.written.dtypes & target_.dtypes(case_.op));
-      const auto next = std::ranges::upper_bound(dtypes, recipe.dtype);
-      recipe.dtype = next != dtypes.end() ? *next : dtypes.front();
-    });
     then(recipe_, Arrangement::kMixed, "other strides");
+    follow_another_dtype();
+  }
+
+  /// The other dtype goes first and is not judged, so that its faults stay its own.
+  void follow_another_dtype() {
+    const std::vector<DType> dtypes = listed(case_.written.dtypes & target_.dtypes(case_.op));
+    const auto next = std::ranges::upper_bound(dtypes, case_.dtype);
+    Recipe recipe = draw_recipe();
+    recipe.dtype = next != dtypes.end() ? *next : dtypes.front();
+    Inputs other(case_, recipe, Arrangement::kDense, random_);
+    check_call(target_, case_, other, random_, 1);
+    recipe.dtype = case_.dtype;
+    then(recipe, Arrangement::kDense, fmt::format("sizes that {} has just had", other.dtype()));
   }
 
   void spoil_indices(Inputs& inputs) {
