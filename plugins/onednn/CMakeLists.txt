@@ -31,5 +31,7 @@ target_compile_definitions(onednn_plugin PRIVATE
   "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE2|HWY_NEON_WITHOUT_AES|HWY_EMU128))")
 # The element functions say where a product and a sum may be fused.
 target_compile_options(onednn_plugin PRIVATE -ffp-contract=off)
+set_source_files_properties(loops/indexing.cpp loops/sum_tree.cpp loops/tiles.cpp PROPERTIES
+  COMPILE_OPTIONS "${OPDOCK_SHORT_LOOPS}")
 
 add_subdirectory(layers)

@@ -8,6 +8,7 @@
 #endif
 
 #include <hwy/highway.h>
+#include <opdock/plugin/element_tables.hpp>
 #include <opdock/plugin/element_traits.hpp>
 
 HWY_BEFORE_NAMESPACE();
@@ -18,6 +19,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 namespace element {
 
 using plugin::element::Format;
+using plugin::element::kNormalTail;
+using plugin::element::kNormalTailStep;
 using plugin::element::kRounder;
 using plugin::element::kSingle;
 using plugin::element::Lane;
@@ -53,10 +56,15 @@ OPDOCK_PACK_BINARY(Pack, operator^, hn::Xor)
 OPDOCK_PACK_BINARY(Pack, product, hn::Mul)
 OPDOCK_PACK_BINARY(Pack, copy_sign, hn::CopySign)
 OPDOCK_PACK_BINARY(MaskOf, operator==, hn::Eq)
-OPDOCK_PACK_BINARY(MaskOf, operator!=, hn::Ne)
 OPDOCK_PACK_BINARY(MaskOf, operator<, hn::Lt)
 OPDOCK_PACK_BINARY(MaskOf, operator<=, hn::Le)
 #undef OPDOCK_PACK_BINARY
+
+/// True for NaN, which hn::Ne is not.
+template <class T>
+HWY_INLINE MaskOf<T> operator!=(Pack<T> x, Pack<T> y) {
+  return hn::Not(x == y);
+}
 
 template <class T>
 HWY_INLINE Pack<T> operator-(Pack<T> x) {
@@ -154,6 +162,14 @@ HWY_INLINE Pack<T> scale(Pack<T> x, Pack<T> n) {
          from_bits(to_bits(second) << Format<T>::kFractionBits);
 #endif
 }
+
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+// Highway's own lookup wants the index's upper bits cleared, and the instruction ignores them.
+HWY_INLINE Pack<float> pick(const float (&table)[32], Pack<float> rounded) {
+  return Pack<float>(hn::Vec512<float>{_mm512_permutex2var_ps(
+      _mm512_load_ps(table), to_bits(rounded).lanes.raw, _mm512_load_ps(table + 16))});
+}
+#endif
 
 template <class T, class F>
 HWY_NOINLINE Pack<T> each_lane(Pack<T> x, F f) {

@@ -33,7 +33,11 @@ using Stored = std::conditional_t<kIsHalf<T>, uint16_t, Compute<T>>;
 template <class T, class D>
 HWY_INLINE hn::Vec<D> widen(D d, hn::Vec<hn::Rebind<Stored<T>, D>> stored) {
   if constexpr (std::is_same_v<T, plugin::Float16>) {
-    return hn::PromoteTo(d, hn::BitCast(hn::Rebind<hwy::float16_t, D>(), stored));
+    const auto v = hn::PromoteTo(d, hn::BitCast(hn::Rebind<hwy::float16_t, D>(), stored));
+    if constexpr (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2) return v;
+    // With no instruction for it, Highway reads infinities and NaNs as numbers from 2^16.
+    const auto special = hn::Ge(hn::Abs(v), hn::Set(d, 0x1p16F));
+    return hn::Or(v, hn::IfThenElseZero(special, hn::Inf(d)));
   } else if constexpr (std::is_same_v<T, plugin::BFloat16>) {
     return hn::PromoteTo(d, hn::BitCast(hn::Rebind<hwy::bfloat16_t, D>(), stored));
   } else {

@@ -44,7 +44,7 @@ void convert(const Tile& tile, const OpdockScalar* /*attributes*/) {
   if constexpr (std::is_same_v<To, bool>) {
     loop_over<uint8_t, From>(tile, [](auto v) OPDOCK_VECTOR_LAMBDA {
       const hn::DFromV<decltype(v)> d;
-      return bytes_of_mask(d, hn::Ne(v, hn::Zero(d)));
+      return bytes_of_mask(d, hn::Not(hn::Eq(v, hn::Zero(d))));  // hn::Ne is false for NaN
     });
   } else {
     loop_over<To, From>(tile, [](auto v) OPDOCK_VECTOR_LAMBDA { return cast<Compute<To>>(v); });

@@ -80,9 +80,8 @@ void fill_range(const Call& call, T start, T step, DType wide, Out out) {
   const Loop convert = converter(isa, wide, out.dtype());
   parallel_for(call, out.numel(), kStreamingGrain / sizeof(T), [&](int64_t begin, int64_t end) {
     alignas(64) T numbers[kBlock];
-    Tile tile;
+    Tile tile{};
     tile.rows = 1;
-    tile.repeated = 0;
     tile.data[1] = reinterpret_cast<char*>(numbers);
     for (int64_t first = begin; first < end; first += kBlock) {
       tile.count = std::min(kBlock, end - first);

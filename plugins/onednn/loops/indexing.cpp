@@ -31,13 +31,15 @@ struct Lookup {
   /// The offset in bytes for the index at this address.
   int64_t offset(const char* address) const {
     int64_t index = *reinterpret_cast<const int64_t*>(address);
-    if (index >= size || index < least) refuse(index, dim, least, size);
-    index += index < 0 ? size : 0;
+    if (least != 0) index += (index >> 63) & size;
+    if (static_cast<uint64_t>(index) >= static_cast<uint64_t>(size))
+      refuse(address, dim, least, size);
     return index * step;
   }
 
-  [[noreturn, gnu::cold]] static void refuse(int64_t index, int64_t dim, int64_t least,
+  [[noreturn, gnu::cold]] static void refuse(const char* address, int64_t dim, int64_t least,
                                              int64_t size) {
+    const int64_t index = *reinterpret_cast<const int64_t*>(address);
     if (size == 0) {
       fail(OPDOCK_OUT_OF_RANGE,
            "index %" PRId64 " is out of range: dimension %" PRId64
@@ -63,6 +65,15 @@ void take_row(const void* context, char* const* data, const int64_t* steps, int6
   const int64_t index_step = steps[2];
   if (index_step == 0 && to_step == kSize && from_step == kSize) {
     std::memcpy(to, from + lookup.offset(index), count * kSize);
+    return;
+  }
+  // A gather's row is most often a run of indices into one line of the source.
+  if (to_step == kSize && from_step == 0 && index_step == 8 && lookup.step == kSize &&
+      lookup.least == 0) {
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; ++i) {
+      std::memcpy(to + (i * kSize), from + lookup.offset(index + (i * 8)), kSize);
+    }
     return;
   }
 #pragma GCC unroll 2

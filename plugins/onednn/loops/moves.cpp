@@ -106,6 +106,15 @@ HWY_NOINLINE void move_alternate(Plane to, Plane from, int64_t rows, int64_t cou
   }
 }
 
+/// All rows of `from` are the same, and those of `to` follow each other with no gap.
+template <class T>
+HWY_NOINLINE void repeat_row(Plane to, Plane from, int64_t rows, int64_t count) {
+  move_singly<T>(to, from, 1, count);
+  for (int64_t done = 1; done < rows; done *= 2) {
+    std::memcpy(at<T>(to, done, 0), to.data, std::min(done, rows - done) * to.row_step);
+  }
+}
+
 }  // namespace
 
 template <class T>
@@ -113,6 +122,8 @@ void move(Plane to, Plane from, int64_t rows, int64_t count) {
   constexpr int64_t kSize = sizeof(T);
   if (to.step == kSize && from.row_step == kSize && rows > 1) {
     transpose<T, 16>(to, from, rows, count);
+  } else if (to.step == kSize && to.row_step == count * kSize && from.row_step == 0 && rows > 1) {
+    repeat_row<T>(to, from, rows, count);
   } else if (to.step == kSize && from.step == 2 * kSize) {
     move_alternate<T>(to, from, rows, count);
   } else {

@@ -33,9 +33,13 @@ struct Pointwise {
                                   std::index_sequence<A...> /*attributes*/) const {
     const std::array<OpdockScalar, sizeof...(A)> attributes{
         attribute(std::get<kInputs + A>(args))...};
-    const Loop loop = loops[std::get<kInputs - 1>(args).dtype()];
-    run_elementwise(call, {loop, attributes.data(), grain, false},
-                    std::get<sizeof...(Args) - 1>(args), std::get<I>(args)...);
+    const Out out = std::get<sizeof...(Args) - 1>(args);
+    const DType dtype = out.dtype() == boolean ? std::get<kInputs - 1>(args).dtype() : out.dtype();
+    uint32_t wide = 0;
+    if (dtype == f16 || dtype == bf16)
+      wide = ((std::get<I>(args).dtype() == f32 ? 2U << I : 0) | ...);
+    run_elementwise(call, {loops[dtype], attributes.data(), grain, false, wide}, out,
+                    std::get<I>(args)...);
   }
 };
 
@@ -43,7 +47,7 @@ template <size_t kInputs, class... Args>
 void add_kernel(Plugin& plugin, const Op<Args...>& op, const ByDType<Loop>& loops) {
   // An operator that has no meaning for integers is one that divides or evaluates a series.
   const int64_t grain = op.dtypes.contains(i64) ? kStreamingGrain : kComputingGrain;
-  plugin.impl(op, Pointwise<kInputs, Args...>{loops, grain});
+  plugin.impl(op, Pointwise<kInputs, Args...>{loops, grain}, {.wide_numbers = true});
 }
 
 }  // namespace

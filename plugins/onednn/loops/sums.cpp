@@ -1,5 +1,7 @@
 #include "loops/sums.hpp"
 
+#include <algorithm>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "loops/sums.cpp"
 #include <hwy/foreach_target.h>
@@ -62,11 +64,15 @@ struct Adder {
     const Sums sums = given;
     const hn::CappedTag<Lane, 1> one;
     const int64_t rest = sums.length & (kLanes - 1);
-    const int64_t whole = sums.length - rest;
+    const int64_t whole = (sums.length - rest) / kLanes;
+    constexpr int64_t kBytes = kLanes * sizeof(From);
     for (int64_t i = 0; i < sums.count; ++i) {
       const char* row = sums.from + (i * sums.step);
-      V sum = add_vectors(row, whole / kLanes, kLanes * sizeof(From));
-      if (rest != 0) sum = add(sum, load(D(), at(row) + whole, rest));
+      V sum = rest == 0 ? hn::Zero(D()) : load(D(), at(row) + (whole * kLanes), rest);
+      for (int64_t done = 0; done < whole; done += kLongestColumn) {
+        sum = add(sum, add_vectors(row + (done * kBytes), std::min(whole - done, kLongestColumn),
+                                   kBytes));
+      }
       store(one, divide(one, hn::Set(one, add_lanes(sum)), sums.divisor),
             reinterpret_cast<To*>(sums.to) + i);
     }

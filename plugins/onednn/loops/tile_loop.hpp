@@ -34,59 +34,52 @@ HWY_INLINE auto bytes_of_mask(D d, hn::Mask<D> mask) {
 template <class T, size_t kLanes>
 class Reader {
  public:
-  HWY_INLINE Reader(const Tile& tile, int k, Stored<T>* spare)
-      : next_(tile.data[k]), spare_(spare), follows_(((tile.repeated >> k) & 1U) - 1) {}
+  HWY_INLINE Reader(const Tile& tile, int k)
+      : next_(tile.data[k]),
+        wide_(kIsHalf<T> && ((tile.wide >> k) & 1U) != 0),
+        repeated_(wide_ || ((tile.repeated >> k) & 1U) != 0) {}
 
-  /// A repeated element is spread over `spare`, so that the loop needs no branch for it.
   HWY_INLINE void start_row() {
-    row_ = reinterpret_cast<const T*>(next_);
-    if (follows_ != 0) [[likely]] {
-      return;
-    }
-    const hn::FixedTag<Stored<T>, kLanes> stored;
-    hn::StoreU(hn::Set(stored, *reinterpret_cast<const Stored<T>*>(next_)), stored, spare_);
-    row_ = reinterpret_cast<const T*>(spare_);
+    if (!repeated_) return;
+    const hn::Rebind<Stored<T>, D> stored;
+    each_ = wide_ ? hn::Set(D(), *reinterpret_cast<const Compute<T>*>(next_))
+                  : widen<T>(D(), hn::Set(stored, *reinterpret_cast<const Stored<T>*>(next_)));
   }
   HWY_INLINE void skip(int64_t bytes) { next_ += bytes; }
 
   template <class... Count>
   HWY_INLINE auto operator()(int64_t i, Count... count) const {
-    return load(hn::FixedTag<Compute<T>, kLanes>(), row_ + (i & follows_), count...);
+    return repeated_ ? each_ : load(D(), reinterpret_cast<const T*>(next_) + i, count...);
   }
 
  private:
+  using D = hn::FixedTag<Compute<T>, kLanes>;
+
+  hn::Vec<D> each_ = hn::Zero(D());
   const char* next_;
-  const T* row_ = nullptr;
-  Stored<T>* spare_;
-  int64_t follows_;  ///< all ones, or zero for a repeated element
+  bool wide_;
+  bool repeated_;
 };
 
-template <class Out, size_t kLanes, class F, size_t... K, class... Readers>
-HWY_INLINE void loop_over_rows(const Tile& tile, const F& f, std::index_sequence<K...> /*inputs*/,
-                               Readers... in) {
-  const hn::FixedTag<Compute<Out>, kLanes> d;
-  const int64_t whole = tile.count & -int64_t{kLanes};
-  const int64_t rest = tile.count - whole;
-  char* next = tile.data[0];
-  for (int64_t rows = tile.rows;;) {
-    (in.start_row(), ...);
-    Out* out = reinterpret_cast<Out*>(next);
-    for (int64_t i = 0; i < whole; i += kLanes) store(d, f(in(i)...), out + i);
-    if (rest != 0) store(d, f(in(whole, rest)...), out + whole, rest);
-    if (--rows == 0) return;
-    next += tile.row_steps[0];
-    (in.skip(tile.row_steps[K + 1]), ...);
-  }
-}
-
 template <class Out, class... Ins, class F, size_t... K>
-HWY_INLINE void loop_over(const Tile& tile, const F& f, std::index_sequence<K...> inputs) {
-  constexpr size_t kLanes =
+HWY_INLINE void loop_over(const Tile& tile, const F& f, std::index_sequence<K...> /*inputs*/) {
+  constexpr int64_t kLanes =
       HWY_MAX_BYTES / std::max({sizeof(Compute<Out>), sizeof(Compute<Ins>)...});
-  HWY_ALIGN char spare[sizeof...(Ins)][HWY_MAX_BYTES];
-  loop_over_rows<Out, kLanes>(
-      tile, f, inputs,
-      Reader<Ins, kLanes>(tile, K + 1, reinterpret_cast<Stored<Ins>*>(spare[K]))...);
+  const hn::FixedTag<Compute<Out>, kLanes> d;
+  const int64_t whole = tile.count & -kLanes;
+  const int64_t rest = tile.count - whole;
+  [&](Reader<Ins, kLanes>... in) OPDOCK_VECTOR_LAMBDA {
+    char* next = tile.data[0];
+    for (int64_t rows = tile.rows;;) {
+      (in.start_row(), ...);
+      Out* out = reinterpret_cast<Out*>(next);
+      for (int64_t i = 0; i < whole; i += kLanes) store(d, f(in(i)...), out + i);
+      if (rest != 0) store(d, f(in(whole, rest)...), out + whole, rest);
+      if (--rows == 0) return;
+      next += tile.row_steps[0];
+      (in.skip(tile.row_steps[K + 1]), ...);
+    }
+  }(Reader<Ins, kLanes>(tile, K + 1)...);
 }
 
 /// Sets the tile's output to `f` of its inputs. `f` maps vectors of Compute<Ins>... to one of

@@ -13,6 +13,9 @@ using plugin::Walk;
 /// The rows of a tile that is read across them: enough to use whole cache lines of that input.
 constexpr int64_t kTransposedRows = 64;
 
+constexpr int64_t kShortRow = 16;
+constexpr int64_t kManyRows = 64;
+
 /// Cuts the two inner dimensions of a walk into tiles, and runs ranges of them.
 class Tiling {
  public:
@@ -24,11 +27,12 @@ class Tiling {
       const int64_t step = walk_.steps(0)[k];
       widest_ = std::max(widest_, size);
       if (step == 0) repeated_ |= 1U << k;
-      moves_[k] = step == 0 || step == size ? nullptr : mover(isa, size);
-      if (moves_[k] == nullptr) continue;
+      if (step == 0 || step == size) continue;
+      moves_[k] = mover(isa, size);
       staged_ = true;
       transposes_ = transposes_ || turn_to(k);
     }
+    if (walk_.size(0) < kShortRow && walk_.size(1) >= kManyRows) join_rows(isa);
   }
 
   void run(const plugin::Call& call) const {
@@ -75,12 +79,29 @@ class Tiling {
     return densest > 0;
   }
 
+  /// A short row wastes most of a vector. If all that keeps rows apart is inputs that repeat one
+  /// row, a buffer of its copies makes each tile a single row.
+  void join_rows(Isa isa) {
+    const auto is_joined = [&](int k) {
+      return moves_[k] != nullptr || walk_.steps(1)[k] == walk_.size(0) * walk_.steps(0)[k];
+    };
+    for (int k = 0; k < count_; ++k) {
+      if (!is_joined(k) && walk_.steps(1)[k] != 0) return;
+    }
+    for (int k = 0; k < count_; ++k) {
+      if (is_joined(k)) continue;
+      moves_[k] = mover(isa, operands_[k].element_size);
+      staged_ = true;
+    }
+  }
+
   void run_tile(char* const* origin, int64_t row, int64_t column, int64_t rows,
                 int64_t count) const {
     Tile tile;
     tile.rows = rows;
     tile.count = count;
     tile.repeated = repeated_;
+    tile.wide = work_.wide;
     for (int k = 0; k < count_; ++k) {
       tile.row_steps[k] = walk_.steps(1)[k];
       tile.data[k] = origin[k] + (row * walk_.steps(1)[k]) + (column * walk_.steps(0)[k]);
@@ -127,7 +148,7 @@ class Tiling {
   const Walk::Operand* operands_;
   int count_;
   int64_t widest_ = 1;
-  uint64_t repeated_ = 0;
+  uint32_t repeated_ = 0;
   bool staged_ = false;
   bool transposes_ = false;
   Move moves_[kMaxOperands] = {};  ///< null for an operand that the loop takes as it is

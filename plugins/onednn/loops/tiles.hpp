@@ -13,7 +13,8 @@ inline constexpr int kMaxOperands = plugin::Walk::kMaxOperands;
 struct Tile {
   int64_t rows;
   int64_t count;      ///< elements in a row
-  uint64_t repeated;  ///< bit k is set if input k has one element for each whole row
+  uint32_t repeated;  ///< bit k is set if input k has one element for each whole row
+  uint32_t wide;  ///< bit k is set if input k is one float32, where the loop expects a half type
   char* data[kMaxOperands];
   int64_t row_steps[kMaxOperands];  ///< in bytes; unset if there is one row
 };
@@ -24,8 +25,9 @@ using Loop = void (*)(const Tile& tile, const OpdockScalar* attributes);
 struct Elementwise {
   Loop loop;
   const OpdockScalar* attributes;
-  int64_t grain;  ///< from grain.hpp
-  bool copies;    ///< the loop changes no bit, so that gathering its input does all the work
+  int64_t grain;      ///< from grain.hpp
+  bool copies;        ///< the loop changes no bit, so that gathering its input does all the work
+  uint32_t wide = 0;  ///< as in Tile
 };
 
 /// Covers the operands, of which the output comes first, with tiles. Those whose rows are not
@@ -68,7 +70,7 @@ template <size_t N>
 #pragma GCC unroll 4
   for (size_t k = 0; k < N; ++k) {
     if (tensors[k].stride(1) > 1) return false;
-    tile.repeated |= static_cast<uint64_t>(1 - tensors[k].stride(1)) << k;
+    tile.repeated |= static_cast<uint32_t>(1 - tensors[k].stride(1)) << k;
     tile.row_steps[k] = tensors[k].stride(0) * element_size(tensors[k].dtype());
   }
   return true;
@@ -95,6 +97,7 @@ template <class... Inputs>
     for (size_t k = 0; k <= sizeof...(inputs); ++k) {
       tile.data[k] = const_cast<char*>(tensors[k].template data<char>());
     }
+    tile.wide = work.wide;
     work.loop(tile, work.attributes);
   } else {
     detail::run_tiles_of(call, Elementwise(work), out, inputs...);

@@ -89,9 +89,7 @@ void expect_accurate(const Function& function, const std::vector<T>& x, const T*
     const double error = ulp_error(got[i], function.exact(x[i]));
     if (!(error <= worst)) std::tie(worst, at) = std::pair(error, x[i]);
   }
-  // Far out, the long double formula itself loses a little of a double's last digit.
-  const double allowed = function.ulp + (sizeof(T) == 8 ? 0.5 : 0);
-  EXPECT_LE(worst, allowed) << function.name << " of " << 8 * sizeof(T) << "-bit " << at;
+  EXPECT_LE(worst, function.ulp) << function.name << " of " << 8 * sizeof(T) << "-bit " << at;
 }
 
 template <class T>

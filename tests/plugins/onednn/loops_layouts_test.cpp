@@ -104,6 +104,26 @@ TEST_P(Layouts, RoundsAsTheReferenceDoes) {
   }
 }
 
+TEST_P(Layouts, HalvesMeetNumbersAtFullWidth) {
+  for (const DType dtype : {kFloat16, kBFloat16}) {
+    for_each_layout(dtype, [&](const Tensor& x) {
+      expect_as_reference([&] { return mul(x, 0.1); });
+      expect_as_reference([&] { return rsub(x, 4.001); });
+    });
+    expect_as_reference([&] { return div(full({1}, 3388, dtype), 524'289); });
+  }
+}
+
+TEST_P(Layouts, NaNIsUnequalAndTrue) {
+  for (const DType dtype : {kFloat16, kBFloat16, kFloat32, kFloat64}) {
+    const Tensor nans = full({35}, NAN, dtype);
+    EXPECT_THAT(elements(ne(nans, nans)), testing::Each(1));
+    EXPECT_THAT(elements(to(nans, kBool)), testing::Each(1));
+    EXPECT_THAT(elements(clamp(ones({35}, dtype), NAN, 2)), testing::Each(testing::IsNan()));
+    EXPECT_THAT(elements(clamp(ones({35}, dtype), 0, NAN)), testing::Each(testing::IsNan()));
+  }
+}
+
 TEST_P(Layouts, Factories) {
   expect_as_reference([] { return core::random_bits({70'001}, -5, -1000); });
   expect_as_reference([] { return arange(-0.3, 9000.0, 0.1, kFloat32); });

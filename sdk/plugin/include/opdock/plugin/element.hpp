@@ -5,8 +5,11 @@
 // vector type names its number type `Lane`, is made from one number, supplies the operators and the
 // functions below, and includes the two .inc files in its own namespace. Half types compute as
 // float, and bool as uint8_t, where any result but zero is true.
+//
+// A type for which it is cheap may also supply `pick(table, i + kRounder)`: entry i of 32 floats.
 #pragma once
 
+#include <opdock/plugin/element_tables.hpp>
 #include <opdock/plugin/element_traits.hpp>
 
 #include <bit>

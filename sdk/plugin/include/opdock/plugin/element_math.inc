@@ -145,25 +145,36 @@ OPDOCK_ELEMENT V times_logistic(V x, Exponential<V> e) {
 /// a * Q(a) for a >= 0, where Q(a) is the chance that a standard normal number is above `a`.
 template <class V>
 OPDOCK_ELEMENT V times_normal_tail(V a) {
-  a = at_most(a, V(kSingle<V> ? 15 : 39));
+  a = at_most(a, V(kSingle<V> ? 14.5 : 39));
   const V half = a * V(-0.5);
   const Exponential<V> e(a * half, product_error(a, half));
 
-  // The series is Q(a) e^(a^2 / 2) (a + k), in t = (a - k) / (a + k).
-  const V w = a / (a + V(kSingle<V> ? 4 : 5));
-  const V t = mul_add(w, V(2), V(-1));
+  // The series is Q(a) e^(a^2 / 2) (a + k), with w = a / (a + k). Its centre is where rounding
+  // errors came out least.
+  const V w = a / (a + V(kSingle<V> ? 3 : 4));
+  const V t = w - V(kSingle<V> ? 0.375 : 0.4375);
   const V series =
-      kSingle<V> ? polynomial(t, 0.755285135, -0.60789658, 0.387136917, -0.186523656, 0.0604034893,
-                              -0.00752400498, -0.00351021096, 0.00156840925, 0.000174660434,
-                              -0.000134195822)
-                 : polynomial(t, 0.769193049750063, -0.6653825028900566, 0.49530561596997724,
-                              -0.31353315667131826, 0.16502036617034932, -0.069118638705877,
-                              0.020795066800488943, -0.002993376776681292, -0.0007978694040854012,
-                              0.0005448991127020309, -5.9375695041192846e-05,
-                              -4.976303709420917e-05, 1.6681081934274752e-05, 3.981550930238685e-06,
-                              -2.76890229107871e-06, -3.378093173909175e-07, 4.324598110673815e-07,
-                              4.3624509386348636e-08, -6.513300422365814e-08, -1.01686559328756e-08,
-                              7.116378859967953e-09, 1.9854397460295596e-09);
+      kSingle<V> ? polynomial(t, 0.871483908, -1.26484, 1.04212585, -0.263159257, -0.283601565,
+                              0.139938989, 0.143939764, -0.0540508291, -0.0820676728, 0.0265496472)
+                 : polynomial(t, 0.8377004943765662, -1.427809153513518, 1.851515102895566,
+                              -1.7419899257103688, 1.026965100839781, -0.14134159665240426,
+                              -0.30790351982799974, 0.17545053448649273, 0.09752768645034345,
+                              -0.10229364760206633, -0.04753874889754616, 0.05652633143494677,
+                              0.035549601375952346, -0.028737314160090927, -0.03111605255200686,
+                              0.009573511461552057, 0.026154175498888117, 0.003667689473475263,
+                              -0.019196874222364005, -0.009432819347977132, 0.01173345117844481,
+                              0.00618950883013857, -0.005018241659593519);
   const V ratio = w * series;
   return scale(mul_add(ratio, e.excess(), ratio), e.n);
+}
+
+/// Q(a) for `a` up to 31 steps of the table, in half the operations of the formula above.
+template <class V>
+OPDOCK_ELEMENT V normal_tail_by_table(V a) {
+  const V piece = mul_add(a, V(1 / kNormalTailStep), V(kRounder<V>));
+  const V d = neg_mul_add(piece - V(kRounder<V>), V(kNormalTailStep), a);
+  V sum = pick(kNormalTail[6], piece);
+#pragma GCC unroll 6
+  for (int k = 5; k >= 0; --k) sum = mul_add(sum, d, pick(kNormalTail[k], piece));
+  return sum;
 }

@@ -65,10 +65,23 @@ OPDOCK_ELEMENT V gelu_by_tanh(V x) {
 }
 
 template <class V>
-OPDOCK_ELEMENT V gelu(V x, int64_t approximate) {
-  if (approximate != 0) return gelu_by_tanh(x);
+OPDOCK_ELEMENT V gelu_by_erf(V x) {
   // x * 0 keeps the sign of a result that underflows, and makes -inf give NaN, as the formula does.
   return select(x < V(0), x * V(0), x) - times_normal_tail(magnitude(x));
+}
+
+template <class V>
+OPDOCK_ELEMENT V gelu(V x, int64_t approximate) {
+  if (approximate != 0) return gelu_by_tanh(x);
+  if constexpr (requires { pick(kNormalTail[0], x); }) {
+    const V limit(31 * kNormalTailStep);
+    const V tail = normal_tail_by_table(magnitude(x));
+    const V near = x * select(x < V(0), tail, V(1) - tail);
+    if (!any_above(magnitude(x), limit)) return near;
+    return select(limit < magnitude(x), gelu_by_erf(x), near);
+  } else {
+    return gelu_by_erf(x);
+  }
 }
 
 template <class V>
