@@ -23,7 +23,10 @@ double distance(Scalar actual, Scalar expected) {
 }
 
 void advance(Dims& index, IntList sizes) {
-  for (size_t d = index.size(); d-- > 0 && ++index[d] == sizes[d];) index[d] = 0;
+  for (size_t d = index.size(); d-- > 0;) {
+    if (++index[d] < sizes[d]) return;
+    index[d] = 0;
+  }
 }
 
 }  // namespace

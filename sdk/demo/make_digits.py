@@ -94,7 +94,8 @@ def train() -> Classifier:
             torch.autograd.backward(functional.cross_entropy(model(images[batch]), labels[batch]))
             optimiser.step()
             schedule.step()
-    return model.eval()
+    model.eval()
+    return model
 
 
 def main() -> None:

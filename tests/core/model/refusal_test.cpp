@@ -145,7 +145,7 @@ class Damage : public Refuses {
   }
 
  private:
-  std::mt19937 random_{1};
+  std::mt19937 random_{1};  // NOLINT(bugprone-random-generator-seed): failures must repeat
 };
 
 TEST_F(Damage, ToTheArchiveNeverCrashes) {
