@@ -42,9 +42,7 @@ void check_fixed_input(const std::string& name, const ValueRef& fixed, const Ten
   if (fixed.is_number() && given.defined() && given.numel() == 1) {
     // A float32 file can hold the exported double only rounded.
     const DType dtype = is_floating(given.dtype()) ? given.dtype() : fixed.scalar().dtype();
-    double rounded = 0;
-    fixed.scalar().store(&rounded, dtype);
-    if (Scalar::load(&rounded, dtype).to_double() == given.item().to_double()) return;
+    if (fixed.scalar().rounded_to(dtype).to_double() == given.item().to_double()) return;
   }
   fail("the export fixed input \"{}\"{}; leave it out, or export the model again with this value",
        name, fixed.is_number() ? " at " + describe(fixed.scalar()) : "");

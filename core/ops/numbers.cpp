@@ -22,9 +22,7 @@ bool fits(Scalar number, DType dtype) {
   if (dtype == kBool || is_half(dtype)) return true;
   const double value = number.to_double();
   if (is_floating(dtype)) {
-    double rounded = 0;
-    number.store(&rounded, dtype);
-    return !std::isfinite(value) || std::isfinite(Scalar::load(&rounded, dtype).to_double());
+    return !std::isfinite(value) || std::isfinite(number.rounded_to(dtype).to_double());
   }
   if (number.is_floating() && !(value >= -0x1p63 && value < 0x1p63)) return false;
   const auto [least, most] = range_of(dtype);
@@ -45,9 +43,7 @@ void shape::check_bounds(DType dtype, std::optional<Scalar>& min, std::optional<
   if (!min && !max) fail("min and max are both None; give at least one");
   const auto [least, most] = range_of(dtype);
   const auto in_dtype = [&](Scalar number) {
-    double element = 0;
-    (is_floating(dtype) ? number : representable(number, dtype)).store(&element, dtype);
-    return Scalar::load(&element, dtype);
+    return (is_floating(dtype) ? number : representable(number, dtype)).rounded_to(dtype);
   };
   min = min && !(min->to_double() < least.to_double()) ? in_dtype(*min) : least;
   max = max && !(max->to_double() > most.to_double()) ? in_dtype(*max) : most;

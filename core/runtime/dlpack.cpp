@@ -26,7 +26,8 @@ size_t bytes_reached(IntList sizes, IntList strides, DType dtype) {
 
 DLManagedTensorVersioned* to_dlpack(const Tensor& tensor) {
   if (!tensor.defined()) fail("to_dlpack: the tensor is undefined");
-  auto* exported = new Export{{}, tensor};
+  auto* exported = new Export;
+  exported->tensor = tensor;
   DLManagedTensorVersioned& managed = exported->managed;
   managed.version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
   managed.manager_ctx = exported;

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <deque>
 #include <mutex>
 
 #include "lineup.hpp"
@@ -70,6 +71,7 @@ struct Router::State {
   Lineup lineup;
   /// Mapped, so that it starts as zeros and costs memory only for the operators that are called.
   Tables* tables;
+  mutable std::deque<Plan> plans = {};
 
   /// Routers never end, since another thread may be in the middle of a call.
   static std::vector<const Router*>& all() {
@@ -113,8 +115,11 @@ struct Router::State {
       if (const Kernel* kernel = backend->kernel(op)) kernels.push_back(kernel);
       if (composite) break;
     }
-    auto* plan = new Plan{&op, order.backends.front(), std::vector<Plan::Step>(kernels.size()),
-                          composite ? &intern(order) : nullptr};
+    Plan* plan = &plans.emplace_back();
+    plan->op = &op;
+    plan->preferred = order.backends.front();
+    if (composite) plan->inside = &intern(order);
+    plan->steps = std::vector<Plan::Step>(kernels.size());
     for (size_t i = 0; i < kernels.size(); ++i) plan->steps[i].kernel = kernels[i];
 
     const Kernel* first = plan->preferred->kernel(op);

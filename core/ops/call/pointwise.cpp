@@ -10,9 +10,7 @@ using shape::Promotion;
 bool needs_float32(const Tensor& input, DType half) {
   if (input.dim() > 0 || input.dtype() == half) return false;
   const Scalar number = input.item();
-  uint64_t rounded = 0;
-  number.store(&rounded, half);
-  return Scalar::load(&rounded, half).to_double() != number.to_double();
+  return number.rounded_to(half).to_double() != number.to_double();
 }
 
 /// An element may be written where it was read, and nowhere else that is still to be read.

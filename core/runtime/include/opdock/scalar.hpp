@@ -43,6 +43,12 @@ class Scalar {
   static Scalar load(const void* element, DType dtype);
   /// Writes one element to host memory. Floats round to nearest, and integers wrap.
   void store(void* element, DType dtype) const;
+  /// What an element of this dtype would hold.
+  Scalar rounded_to(DType dtype) const {
+    uint64_t element = 0;
+    store(&element, dtype);
+    return load(&element, dtype);
+  }
 
  private:
   template <class T>

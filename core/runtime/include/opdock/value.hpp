@@ -3,6 +3,7 @@
 
 #include <opdock/tensor.hpp>
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -48,7 +49,7 @@ class ValueRef {
   constexpr ValueRef(IntList list)
       : type_(Type::kIntList), size_(list.size()), as_{.ints = list.data()} {}
   constexpr ValueRef(std::string_view text)
-      : type_(Type::kString), size_(text.size()), as_{.text = text.data()} {}
+      : type_(Type::kString), size_(text.size()), as_{.text = std::to_address(text.begin())} {}
   constexpr ValueRef(const char* text) : ValueRef(std::string_view(text)) {}
   template <class T>
     requires std::is_arithmetic_v<T>

@@ -17,7 +17,10 @@ inline std::vector<double> elements(const Tensor& tensor) {
   Dims index(tensor.sizes().size(), 0);
   for (int64_t i = 0; i < tensor.numel(); ++i) {
     values.push_back(tensor.at(index).to_double());
-    for (size_t d = index.size(); d-- > 0 && ++index[d] == tensor.sizes()[d];) index[d] = 0;
+    for (size_t d = index.size(); d-- > 0;) {
+      index[d] = (index[d] + 1) % tensor.sizes()[d];
+      if (index[d] != 0) break;
+    }
   }
   return values;
 }

@@ -34,7 +34,7 @@ struct Spec {
 /// A tensor over the storage of the first argument.
 template <class T>
 struct ViewSpec {
-  explicit ViewSpec(IntOf<T> at) : offset(at) {}
+  explicit ViewSpec(IntOf<T> at) : offset(std::move(at)) {}
   explicit ViewSpec(const T& same)
       : sizes(same.sizes()), strides(same.strides()), offset(same.storage_offset()) {}
 
