@@ -1,26 +1,9 @@
-// oneDNN's layer norm is no faster than these loops at any size.
+// oneDNN's layer norm only draws level with these loops, once both are bound by memory.
+#include "layer_norm.hpp"
+
 #include "kernels.hpp"
 #include "threads.hpp"
 #include "view.hpp"
-
-#ifndef OPDOCK_ONEDNN_LAYER_NORM_ONCE
-#define OPDOCK_ONEDNN_LAYER_NORM_ONCE
-namespace opdock::onednn {
-
-/// Dense rows of `size` elements, which is at least 1. The last four pointers may be null.
-struct LayerNorm {
-  const void* from;
-  void* to;
-  int64_t size;
-  double eps;
-  const void* weight;  ///< these four are of the widened type
-  const void* bias;
-  void* mean;
-  void* rstd;
-};
-
-}  // namespace opdock::onednn
-#endif
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "layers/layer_norm.cpp"

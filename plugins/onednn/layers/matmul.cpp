@@ -90,7 +90,7 @@ void bmm(Call& call, In self, In mat2, Out out) {
   }
 }
 
-/// The tensor itself if it is a matrix, or else a dense one that `stage` gives, as one matrix.
+/// A matrix, or a dense tensor of another rank, as a stack of one matrix.
 View rows_of(const View& tensor, int64_t rows) {
   if (tensor.rank == 2) return stack_of(tensor);
   const int64_t columns = tensor.sizes[tensor.rank - 1];

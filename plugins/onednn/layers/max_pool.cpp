@@ -1,26 +1,8 @@
 // oneDNN's max pooling drops NaN, and gives the lowest finite number for a window of -inf.
-#include "axis.hpp"
+#include "max_pool.hpp"
+
 #include "kernels.hpp"
 #include "view.hpp"
-
-#ifndef OPDOCK_ONEDNN_MAX_POOL_ONCE
-#define OPDOCK_ONEDNN_MAX_POOL_ONCE
-namespace opdock::onednn {
-
-/// Dense images in one order.
-template <class T>
-struct MaxPool {
-  const T* from;
-  T* to;
-  int64_t* indices;  ///< may be null
-  int64_t batch;
-  int64_t channels;
-  Axis y;
-  Axis x;
-};
-
-}  // namespace opdock::onednn
-#endif
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "layers/max_pool.cpp"
@@ -68,6 +50,9 @@ class Greatest {
     }
     if constexpr (Indexed && sizeof(T) == sizeof(int64_t)) {
       store(Indices(), index_, pool.indices + at, count);
+    } else if constexpr (Indexed && kLanes<D> * sizeof(int64_t) <= HWY_MAX_BYTES) {
+      const hn::Rebind<int64_t, D> wide;
+      store(wide, hn::PromoteTo(wide, index_), pool.indices + at, count);
     } else if constexpr (Indexed) {
       const hn::Repartition<int64_t, D> wide;
       constexpr int64_t kHalf = kLanes<D> / 2;

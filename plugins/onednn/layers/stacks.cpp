@@ -24,6 +24,7 @@ constexpr int64_t kLeastUnpackedSide = 200;
 /// panels pass, and whole panels.
 constexpr int64_t kBlockRows = 192;
 constexpr int64_t kBlockColumns = 64;
+constexpr int64_t kTileRows = 6;
 
 int64_t multiply_adds(const Stacks& s) {
   int64_t count = 0;
@@ -35,6 +36,18 @@ Matrix<T> matrix_at(const View& stack, int64_t batch) {
   return {stack.as<T>() + batch * stack.strides[0], stack.strides[1], stack.strides[2]};
 }
 
+/// Where blocks are few and would not divide evenly between the threads, it makes more of them.
+int64_t rows_per_block(const View& out, int threads) {
+  const int64_t batch = out.sizes[0];
+  const int64_t rows = out.sizes[1];
+  const int64_t columns = out.sizes[2];
+  int64_t down = divide_up(rows, kBlockRows);
+  const bool many = batch * down * divide_up(columns, kBlockColumns) >= 8 * threads;
+  const bool even = batch * down % threads == 0 || columns % (kBlockColumns * threads) == 0;
+  if (!many && !even) down = divide_up(down, threads) * threads;
+  return divide_up(divide_up(rows, down), kTileRows) * kTileRows;
+}
+
 template <class T, class Right = T>
 void multiply_blocks(const Call& call, const Stacks& s, const View& out) {
   const int64_t rows = out.sizes[1];
@@ -44,17 +57,9 @@ void multiply_blocks(const Call& call, const Stacks& s, const View& out) {
   const int64_t nanoseconds = multiply_adds(s) / kMultiplyAddsPerNanosecond * (sizeof(T) / 4) *
                               std::max<int64_t>(1, 8 / std::min(rows, columns));
   const int64_t across = divide_up(columns, kBlockColumns);
-  int64_t down = divide_up(rows, kBlockRows);
-  if (nanoseconds >= 2 * kWorkPerThread) {
-    // With only a few blocks, make their number a multiple of the threads'.
-    const int threads = thread_count(call);
-    if (out.sizes[0] * across * down < 8 * threads && (out.sizes[0] * down % threads != 0) &&
-        (columns % (kBlockColumns * threads) != 0)) {
-      down = std::min(divide_up(down, threads) * threads, divide_up(rows, 6));
-    }
-  }
-  const int64_t block_rows = divide_up(divide_up(rows, down), 6) * 6;
-  down = divide_up(rows, block_rows);
+  const int threads = nanoseconds >= 2 * kWorkPerThread ? thread_count(call) : 1;
+  const int64_t block_rows = rows_per_block(out, threads);
+  const int64_t down = divide_up(rows, block_rows);
 
   const Isa isa = backend(call).isa;
   share_work(call, out.sizes[0] * down * across, nanoseconds, [&](int64_t begin, int64_t end) {

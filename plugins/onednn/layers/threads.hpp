@@ -8,9 +8,9 @@
 
 namespace opdock::onednn {
 
-/// The least work that pays for a thread, in units of about a nanosecond. Starting and joining a
-/// second OpenMP thread takes 1 µs on an AMD Zen 5. Timing each layer with `threads` at 1 and at 2,
-/// over doubling sizes, two threads drew level at 3 to 4 µs of work.
+/// The least work that is worth a thread, in nanoseconds. Timing each layer on one thread and on
+/// two, over rising sizes on an AMD Zen 5, the second thread cost about 1 µs, drew level at about
+/// 2 µs of work and gained a third or more from 4 µs.
 inline constexpr int64_t kWorkPerThread = 2000;
 
 /// How many threads a kernel may use here.

@@ -65,7 +65,8 @@ TEST_F(Layers, ConvolutionsOfOtherDtypes) {
 }
 
 TEST_F(Layers, ConvolutionsThatAreLargeEnoughForOnednn) {
-  const Filter filters[] = {{3, 32, 5, 2, 2},        {33, 47, 3, 1, 2, 2},
+  const Filter filters[] = {{3, 32, 5, 2, 2},        {2, 64, 7, 2, 3},
+                            {18, 48, 3, 1, 1},       {33, 47, 3, 1, 2, 2},
                             {32, 64, 3, 2, 1, 1, 2}, {96, 96, 5, 1, 2, 1, 96},
                             {3, 48, 5, 3, 2, 1, 3},  {32, 32, 1, 2}};
   for (const Filter& filter : filters) {
