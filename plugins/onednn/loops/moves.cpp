@@ -86,23 +86,39 @@ HWY_NOINLINE void transpose(Plane to, Plane from, int64_t rows, int64_t count) {
   }
 }
 
-/// The rows of `to` are contiguous, and those of `from` have every second element.
-template <class T>
-HWY_NOINLINE void move_alternate(Plane to, Plane from, int64_t rows, int64_t count) {
+/// A vector of every kStep-th element. It also reads the gap after the last.
+template <int64_t kStep, class D>
+HWY_INLINE hn::Vec<D> load_every(D d, const hn::TFromD<D>* from) {
+  constexpr int64_t kLanes = hn::MaxLanes(D());
+  if constexpr (kStep == 1) {
+    return hn::LoadU(d, from);
+  } else if constexpr (kStep == 3) {
+    hn::Vec<D> first;
+    hn::Vec<D> second;
+    hn::Vec<D> third;
+    hn::LoadInterleaved3(d, from, first, second, third);
+    return first;
+  } else {
+    return hn::ConcatEven(d, load_every<kStep / 2>(d, from + (kLanes * kStep / 2)),
+                          load_every<kStep / 2>(d, from));
+  }
+}
+
+/// The rows of `to` are contiguous, and those of `from` have every kStep-th element.
+template <class T, int64_t kStep>
+HWY_NOINLINE void move_every(Plane to, Plane from, int64_t rows, int64_t count) {
   const hn::ScalableTag<T> d;
   constexpr int64_t kLanes = hn::MaxLanes(d);
-  if (count < kLanes) return move_singly<T>(to, from, rows, count);
+  // The last element moves alone, because the gap after it may lie outside the storage.
+  const int64_t last = count - 1;
   for (int64_t row = 0; row < rows; ++row) {
     const T* in = at<T>(from, row, 0);
     T* out = at<T>(to, row, 0);
-    for (int64_t i = 0; i + kLanes < count; i += kLanes) {
-      const T* pairs = in + (2 * i);
-      hn::StoreU(hn::ConcatEven(d, hn::LoadU(d, pairs + kLanes), hn::LoadU(d, pairs)), d, out + i);
+    for (int64_t next = 0; next < last; next += kLanes) {
+      const int64_t i = std::min(next, last - kLanes);
+      hn::StoreU(load_every<kStep>(d, in + (kStep * i)), d, out + i);
     }
-    // The gap after the last element may lie outside the storage.
-    const T* pairs = in + (2 * (count - kLanes));
-    const auto upper = hn::DupOdd(hn::LoadU(d, pairs + kLanes - 1));
-    hn::StoreU(hn::ConcatEven(d, upper, hn::LoadU(d, pairs)), d, out + count - kLanes);
+    std::memcpy(out + last, in + (kStep * last), sizeof(T));
   }
 }
 
@@ -120,15 +136,17 @@ HWY_NOINLINE void repeat_row(Plane to, Plane from, int64_t rows, int64_t count) 
 template <class T>
 void move(Plane to, Plane from, int64_t rows, int64_t count) {
   constexpr int64_t kSize = sizeof(T);
-  if (to.step == kSize && from.row_step == kSize && rows > 1) {
-    transpose<T, 16>(to, from, rows, count);
-  } else if (to.step == kSize && to.row_step == count * kSize && from.row_step == 0 && rows > 1) {
-    repeat_row<T>(to, from, rows, count);
-  } else if (to.step == kSize && from.step == 2 * kSize) {
-    move_alternate<T>(to, from, rows, count);
-  } else {
-    move_singly<T>(to, from, rows, count);
+  if (to.step != kSize) return move_singly<T>(to, from, rows, count);
+  if (rows > 1 && from.row_step == 0 && to.row_step == count * kSize) {
+    return repeat_row<T>(to, from, rows, count);
   }
+  if (count * kSize > HWY_MAX_BYTES) {
+    if (from.step == 2 * kSize) return move_every<T, 2>(to, from, rows, count);
+    if (from.step == 3 * kSize) return move_every<T, 3>(to, from, rows, count);
+    if (from.step == 4 * kSize) return move_every<T, 4>(to, from, rows, count);
+  }
+  if (from.row_step == kSize) return transpose<T, 16>(to, from, rows, count);
+  move_singly<T>(to, from, rows, count);
 }
 
 }  // namespace opdock::onednn::HWY_NAMESPACE

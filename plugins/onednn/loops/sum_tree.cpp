@@ -50,6 +50,18 @@ int next_axis(Reduction& reduction) {
   return reduction.rank++;
 }
 
+/// A sum of nothing is one empty block.
+int64_t count_blocks(int64_t size, int64_t block) {
+  return size <= block ? 1 : divide_up(size, block);
+}
+
+/// The size of nearly equal parts of at most `most`. Long ones are whole vectors.
+int64_t even_share(int64_t size, int64_t most) {
+  if (size <= most) return std::max<int64_t>(size, 1);
+  const int64_t unit = most >= 256 ? 64 : 1;
+  return divide_up(size, divide_up(size, most / unit * unit) * unit) * unit;
+}
+
 /// One level: every other axis is kept, and `along` shrinks to one sum for each block.
 struct Level {
   const Walk& walk;  ///< the other axes, over the terms and then the results
@@ -84,32 +96,32 @@ struct Level {
   }
 
   void run(const Call& call) const {
-    const int64_t length = std::clamp<int64_t>(along.size, 1, block);
-    const int64_t blocks = std::max<int64_t>(divide_up(along.size, block), 1);
-    int64_t most = (gathers() ? kStageBytes : kStreamingGrain) / (length * from_size);
+    const int64_t blocks = count_blocks(along.size, block);
+    int64_t most = (gathers() ? kStageBytes : 2 * kStreamingGrain) / (block * from_size);
     if (scatters()) most = std::min(most, kStageBytes / to_size);
-    const int64_t width = std::min(walk.size(0), most);
+    const int64_t width = even_share(walk.size(0), most);
     const int64_t pieces = divide_up(walk.size(0), width);
     const int64_t count = walk.count() / walk.size(0) * blocks * pieces;
     const int64_t grain = gathers() ? kComputingGrain : kStreamingGrain;
+    const int64_t* steps = walk.steps(0);
 
-    parallel_for(
-        call, count, divide_up(grain, width * length * from_size), [&](int64_t begin, int64_t end) {
-          Walk::Cursor cursor(walk, 1, begin / (blocks * pieces));
-          int64_t b = begin / pieces % blocks;
-          int64_t first = begin % pieces * width;
-          for (int64_t left = end - begin; left > 0; --left) {
-            add(cursor.data()[0] + (b * block * along.from) + (first * walk.steps(0)[0]),
-                cursor.data()[1] + (b * along.to) + (first * walk.steps(0)[1]),
-                std::min(width, walk.size(0) - first), std::min(block, along.size - (b * block)));
-            first += width;
-            if (first < walk.size(0)) continue;
-            first = 0;
-            if (++b < blocks) continue;
-            b = 0;
-            cursor.next();
-          }
-        });
+    const auto add_range = [&](int64_t begin, int64_t end) {
+      Walk::Cursor cursor(walk, 1, begin / (blocks * pieces));
+      int64_t first = begin / blocks % pieces * width;
+      int64_t b = begin % blocks;
+      for (int64_t left = end - begin; left > 0; --left) {
+        add(cursor.data()[0] + (b * block * along.from) + (first * steps[0]),
+            cursor.data()[1] + (b * along.to) + (first * steps[1]),
+            std::min(width, walk.size(0) - first), std::min(block, along.size - (b * block)));
+        if (++b < blocks) continue;
+        b = 0;
+        first += width;
+        if (first < walk.size(0)) continue;
+        first = 0;
+        cursor.next();
+      }
+    };
+    parallel_for(call, count, divide_up(grain, width * block * from_size), add_range);
   }
 };
 
@@ -123,10 +135,10 @@ void run_reduction(const Call& call, Reduction& reduction) {
     const int summed = next_axis(reduction);
     const Axis along = reduction.axes[summed];
     const bool by_rows = summed == 0;
-    const int64_t block = by_rows ? kLongestRow : kLongestColumn;
-    const int64_t blocks = divide_up(along.size, block);
+    const int64_t block = even_share(along.size, by_rows ? kLongestRow : kLongestColumn);
+    const int64_t blocks = count_blocks(along.size, block);
 
-    bool last = blocks <= 1;
+    bool last = blocks == 1;
     for (int d = 0; d < reduction.rank; ++d)
       last = last && (d == summed || reduction.axes[d].to != 0);
 

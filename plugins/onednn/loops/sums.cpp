@@ -18,6 +18,7 @@ struct Adder {
   using D = hn::ScalableTag<Lane>;
   using V = hn::Vec<D>;
   static constexpr int64_t kLanes = hn::MaxLanes(D());
+  static constexpr int64_t kStrip = 8192 / sizeof(Lane);
   static constexpr bool kLogical = std::is_same_v<From, bool>;
 
   static HWY_INLINE V add(V x, V y) { return kLogical ? hn::Or(x, y) : hn::Add(x, y); }
@@ -78,19 +79,36 @@ struct Adder {
     }
   }
 
+  /// Adds a band of rows at a time, so that memory is read in a few long streams.
   static void columns(const Sums& given) {
     const Sums sums = given;
     const D d;
+    constexpr int64_t kBand = 8;
     To* to = reinterpret_cast<To*>(sums.to);
-    int64_t i = 0;
-    for (; i + kLanes <= sums.count; i += kLanes) {
-      const V sum = add_vectors(sums.from + (i * sizeof(From)), sums.length, sums.step);
-      store(d, divide(d, sum, sums.divisor), to + i);
+    const int64_t whole = sums.count & -kLanes;
+    HWY_ALIGN Lane totals[kStrip];
+    for (int64_t first = 0; first < whole; first += kStrip) {
+      const int64_t width = std::min(kStrip, whole - first);
+      for (int64_t done = 0, left = sums.length;; done += kBand, left -= kBand) {
+        const From* band = at(sums.from + (done * sums.step)) + first;
+        for (int64_t i = 0; i < width; i += kLanes) {
+          const auto* top = reinterpret_cast<const char*>(band + i);
+          V sum = left >= kBand ? add_vectors(top, kBand, sums.step)
+                                : add_vectors(top, left, sums.step);
+          if (done > 0) sum = add(sum, hn::Load(d, totals + i));
+          if (left > kBand) {
+            hn::Store(sum, d, totals + i);
+          } else {
+            store(d, divide(d, sum, sums.divisor), to + first + i);
+          }
+        }
+        if (left <= kBand) break;
+      }
     }
-    const int64_t rest = sums.count - i;
+    const int64_t rest = sums.count - whole;
     if (rest == 0) return;
-    const V sum = add_vectors(sums.from + (i * sizeof(From)), sums.length, sums.step, rest);
-    store(d, divide(d, sum, sums.divisor), to + i, rest);
+    const V sum = add_vectors(sums.from + (whole * sizeof(From)), sums.length, sums.step, rest);
+    store(d, divide(d, sum, sums.divisor), to + whole, rest);
   }
 };
 

@@ -13,6 +13,7 @@ using plugin::Walk;
 /// The rows of a tile that is read across them: enough to use whole cache lines of that input.
 constexpr int64_t kTransposedRows = 64;
 
+constexpr int64_t kTinyRow = 6;
 constexpr int64_t kShortRow = 16;
 constexpr int64_t kManyRows = 64;
 
@@ -79,18 +80,19 @@ class Tiling {
     return densest > 0;
   }
 
-  /// A short row wastes most of a vector. If all that keeps rows apart is inputs that repeat one
-  /// row, a buffer of its copies makes each tile a single row.
+  /// A short row wastes most of a vector, so buffers join a tile's rows into one where that is
+  /// cheap: for the very shortest, and where only inputs that repeat one row keep them apart.
   void join_rows(Isa isa) {
     const auto is_joined = [&](int k) {
       return moves_[k] != nullptr || walk_.steps(1)[k] == walk_.size(0) * walk_.steps(0)[k];
     };
     for (int k = 0; k < count_; ++k) {
-      if (!is_joined(k) && walk_.steps(1)[k] != 0) return;
+      if (walk_.size(0) >= kTinyRow && !is_joined(k) && walk_.steps(1)[k] != 0) return;
     }
     for (int k = 0; k < count_; ++k) {
       if (is_joined(k)) continue;
       moves_[k] = mover(isa, operands_[k].element_size);
+      repeated_ &= ~(1U << k);
       staged_ = true;
     }
   }

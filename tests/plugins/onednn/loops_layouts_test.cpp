@@ -24,6 +24,7 @@ std::vector<Tensor> layouts(int64_t a, int64_t b, int64_t c, DType dtype) {
           permute(digits({c, b, a}, dtype), {2, 1, 0}),
           slice(digits({a, b, (2 * c) - 1}, dtype), 2, 0, 2 * c, 2),
           slice(digits({a, b, 3 * c}, dtype), 2, 1, 3 * c, 3),
+          slice(digits({a, b, 4 * c}, dtype), 2, 3, 4 * c, 4),
           slice(slice(digits({a, b + 1, c + 3}, dtype), 2, 3, c + 3), 1, 1, b + 1),
           expand(digits({c}, dtype), {a, b, c}),
           expand(digits({b, 1}, dtype), {a, b, c})};
@@ -41,7 +42,8 @@ void expect_as_reference(const std::function<Tensor()>& compute) {
 
 /// Calls `check` with each layout of shapes with long, short and few rows.
 void for_each_layout(DType dtype, const std::function<void(const Tensor&)>& check) {
-  for (const auto& [a, b, c] : {std::array<int64_t, 3>{2, 70, 263}, {3, 1400, 3}, {1, 5, 4099}}) {
+  for (const auto& [a, b, c] :
+       {std::array<int64_t, 3>{2, 70, 263}, {3, 1400, 3}, {1, 12, 4099}, {2, 300, 9}}) {
     for (const Tensor& x : layouts(a, b, c, dtype)) {
       SCOPED_TRACE(testing::PrintToString(listed(x.sizes())) + " by " +
                    testing::PrintToString(listed(x.strides())));

@@ -33,7 +33,10 @@ OPDOCK_ELEMENT V sigmoid(V x) {
 
 template <class V>
 OPDOCK_ELEMENT V silu(V x) {
-  return times_logistic(x, Exponential<V>(-at_most(magnitude(x), V(kExpLimit<V>))));
+  const V limit(kSingle<V> ? 80 : 700);  // beyond it, e^-x comes near overflow
+  const V near = x / (V(1) + exp(-x));
+  if (!any_above(-limit, x)) return near;
+  return select(x < -limit, times_logistic(x, Exponential<V>(at_least(x, V(-kExpLimit<V>)))), near);
 }
 
 template <class V>
@@ -74,11 +77,12 @@ template <class V>
 OPDOCK_ELEMENT V gelu(V x, int64_t approximate) {
   if (approximate != 0) return gelu_by_tanh(x);
   if constexpr (requires { pick(kNormalTail[0], x); }) {
+    // Above the limit, 1 - tail is 1.
     const V limit(31 * kNormalTailStep);
-    const V tail = normal_tail_by_table(magnitude(x));
+    const V tail = normal_tail_by_table(at_most(magnitude(x), limit));
     const V near = x * select(x < V(0), tail, V(1) - tail);
-    if (!any_above(magnitude(x), limit)) return near;
-    return select(limit < magnitude(x), gelu_by_erf(x), near);
+    if (!any_above(-limit, x)) return near;
+    return select(x < -limit, gelu_by_erf(x), near);
   } else {
     return gelu_by_erf(x);
   }
