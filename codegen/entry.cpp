@@ -24,6 +24,7 @@ Signature read_signature(const YamlNode& node) {
 
 Parameter& parameter_named(Entry& entry, const YamlNode& node) {
   std::vector<std::string> names;
+  names.reserve(entry.signature.parameters.size());
   for (const Parameter& parameter : entry.signature.parameters) names.push_back(parameter.name);
   return entry.signature.parameters[choice(node, "argument", names)];
 }

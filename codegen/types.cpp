@@ -105,7 +105,7 @@ std::string cpp_arguments(const std::vector<Parameter>& parameters) {
 }
 
 std::string cpp_default(const Parameter& parameter) {
-  const std::string text = parameter.default_value.value_or("");
+  std::string text = parameter.default_value.value_or("");
   const Type type = parameter.type;
   const std::string inner = text.size() < 2 ? "" : text.substr(1, text.size() - 2);
   if (text == "None" && parameter.optional) return "std::nullopt";

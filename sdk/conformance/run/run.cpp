@@ -84,9 +84,9 @@ Shard Shard::parse(std::string_view text) {
   Shard shard;
   if (text.empty()) return shard;
   const auto read = [](std::string_view digits, uint64_t& number) {
-    const char* end = digits.data() + digits.size();
-    const auto [stop, error] = std::from_chars(digits.data(), end, number);
-    return error == std::errc{} && stop == end;
+    const auto [stop, error] =
+        std::from_chars(digits.data(), digits.data() + digits.size(), number);
+    return error == std::errc{} && stop == digits.data() + digits.size();
   };
   const size_t slash = text.find('/');
   if (slash == std::string_view::npos || !read(text.substr(0, slash), shard.number) ||

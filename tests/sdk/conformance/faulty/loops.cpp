@@ -28,7 +28,7 @@ void relu(Call& call, In self, Out out) {
   if (has(call, "refuses")) fail(OPDOCK_UNSUPPORTED, "not today");
   const auto* from = self.data<float>();
   if (has(call, "offset")) from = static_cast<const float*>(self.abi().dl.data);
-  if (has(call, "alignment")) from -= reinterpret_cast<uintptr_t>(from) % 16 / sizeof(float);
+  if (has(call, "alignment")) from -= reinterpret_cast<uintptr_t>(from) % 16 / 4;
   int64_t count = out.numel();
   if (has(call, "tail") && count > 8) count -= count % 8;
   if (has(call, "16-bit-size")) count = static_cast<uint16_t>(count);
