@@ -116,7 +116,7 @@ constexpr double kOnednnCall = 7000;
 constexpr double kPerCopiedElement = 0.16;
 
 double copying_time(const Convolution& c, Order order) {
-  const auto copied = [&](In image) { return View(image).is_dense(order) ? 0 : image.numel(); };
+  const auto copied = [&](In image) { return lies_in(image, order) ? 0 : image.numel(); };
   return kPerCopiedElement * static_cast<double>(copied(c.input) + copied(c.out));
 }
 

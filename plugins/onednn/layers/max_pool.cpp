@@ -115,24 +115,10 @@ HWY_NOINLINE HWY_FLATTEN void pool_planes(const MaxPool<T>& HWY_RESTRICT pool, i
   }
 }
 
-template <bool Indexed, class T>
-void pool_row_major(const MaxPool<T>& pool, int64_t begin, int64_t end) {
-  using D = hn::ScalableTag<T>;
-  with_step(pool.x.stride, [&]<int Step>() {
-    if constexpr (kLanes<D> >= 16) {
-      // Narrow vectors seldom straddle cache lines.
-      if (pool.x.out_size <= 4)
-        return pool_planes<Indexed, Step, hn::FixedTag<T, 4>>(pool, begin, end);
-    }
-    pool_planes<Indexed, Step, D>(pool, begin, end);
-  });
-}
-
 /// Output rows [begin, end) of channels-last images, with channels in the lanes.
-template <bool Indexed, class T>
-HWY_FLATTEN void pool_channels_last(const MaxPool<T>& HWY_RESTRICT pool, int64_t begin,
-                                    int64_t end) {
-  using D = hn::ScalableTag<T>;
+template <bool Indexed, class D, class T>
+HWY_NOINLINE HWY_FLATTEN void pool_pixels(const MaxPool<T>& HWY_RESTRICT pool, int64_t begin,
+                                          int64_t end) {
   const D d;
   const hn::RebindToSigned<D> di;
   const Axis y = pool.y;
@@ -175,10 +161,33 @@ HWY_FLATTEN void pool_channels_last(const MaxPool<T>& HWY_RESTRICT pool, int64_t
   }
 }
 
+/// Calls `body(d)` with a tag for rows of `size` elements. Narrow vectors seldom straddle cache
+/// lines.
+template <class T, class Body>
+HWY_INLINE void with_tag_for(int64_t size, const Body& body) {
+  if constexpr (kLanes<hn::ScalableTag<T>> >= 16) {
+    if (size <= 4) return body(hn::FixedTag<T, 4>());
+  }
+  body(hn::ScalableTag<T>());
+}
+
+template <bool Indexed, class T>
+void pool_row_major(const MaxPool<T>& pool, int64_t begin, int64_t end) {
+  with_tag_for<T>(pool.x.out_size, [&]<class D>(D) {
+    with_step(pool.x.stride, [&]<int Step>() { pool_planes<Indexed, Step, D>(pool, begin, end); });
+  });
+}
+
+template <bool Indexed, class T>
+void pool_channels_last(const MaxPool<T>& pool, int64_t begin, int64_t end) {
+  with_tag_for<T>(pool.channels, [&]<class D>(D) { pool_pixels<Indexed, D>(pool, begin, end); });
+}
+
 template <class T>
 auto loop_for(Order order, bool indexed) {
-  if (order == Order::kRowMajor)
+  if (order == Order::kRowMajor) {
     return indexed ? pool_row_major<true, T> : pool_row_major<false, T>;
+  }
   return indexed ? pool_channels_last<true, T> : pool_channels_last<false, T>;
 }
 

@@ -75,12 +75,16 @@ inline const void* array_of(const Call& call, In tensor, DType dtype) {
   return as_input(call, tensor, dtype).data;
 }
 
+/// Whether a tensor is laid out in this order, with no gaps.
+inline bool lies_in(In tensor, Order order) {
+  return order == Order::kRowMajor ? tensor.is_contiguous() : View(tensor).is_dense(order);
+}
+
 /// Calls `compute(from, to)` with `input` and `out` as arrays of `dtype` in `order`.
 template <class Compute>
 void on_arrays(const Call& call, In input, Out out, DType dtype, Order order,
                const Compute& compute) {
-  if (order == Order::kRowMajor && input.is_contiguous() && out.is_contiguous() &&
-      out.dtype() == dtype) [[likely]] {
+  if (lies_in(input, order) && lies_in(out, order) && out.dtype() == dtype) [[likely]] {
     compute(input.data(), out.data());
     return;
   }
