@@ -40,5 +40,12 @@ void side::add_small_cases() {
        b = randn({10}));
   CASE("small/mm 3x5x7", mm(a, b), a = randn({3, 5}), b = randn({5, 7}));
   CASE("small/bmm 2x4x4", bmm(a, b), a = randn({2, 4, 4}), b = randn({2, 4, 4}));
+  CASE("small/addmm 8x8", addmm(c, a, a), c = randn({8}), a = randn({8, 8}));
+  CASE("small/attention 2x8x16", scaled_dot_product_attention(a, a, a), a = randn({1, 2, 8, 16}));
+  CASE("small/conv2d 3x8x8", conv2d(a, w), a = randn({1, 3, 8, 8}), w = randn({4, 3, 3, 3}));
+  CASE("small/max_pool2d 3x8x8", max_pool2d(a, 2), a = randn({1, 3, 8, 8}));
+  CASE("small/batch_norm 4x4x4", batch_norm(a, v, v, v, v, false, 0.1, 1e-5, false),
+       a = randn({1, 4, 4, 4}), v = positive({4}));
+  CASE("small/gather 4x5", gather(a, 1, i), a = randn({4, 9}), i = indices({4, 5}, 9));
   CASE("small/embedding 5x16", embedding(w, i), w = randn({20, 16}), i = indices({5}, 20));
 }
