@@ -51,9 +51,8 @@ class CallWriter {
 
  private:
   void write_body() {
-    // A call that is there once costs nothing to inline, and saves passing its arguments again.
-    out_.add("{} {} run_{}([[maybe_unused]] const Tensor* into, {}) {{",
-             entry_.overloads.size() == 1 ? "[[gnu::always_inline]] static inline" : "static",
+    // A rule's parts cost less inlined than called. With no variants, the caller inlines it all.
+    out_.add("[[gnu::flatten]] static {} run_{}([[maybe_unused]] const Tensor* into, {}) {{",
              cpp_result(entry_.signature), entry_.signature.identifier(),
              cpp_parameters(parameters_));
     for (const Parameter& parameter : parameters_) write_local(parameter);
@@ -155,8 +154,7 @@ class CallWriter {
   void write_function(const Overload& overload) {
     const Signature& signature = overload.signature;
     const std::vector<Parameter> parameters = cpp_order(overload);
-    // A view's whole work is its rule, whose parts cost less inlined than called.
-    if (entry_.kind == OpKind::kView) out_.add("[[gnu::flatten]]");
+    if (entry_.shape && entry_.overloads.size() == 1) out_.add("[[gnu::flatten]]");
     out_.add("{} {}({}) try {{", cpp_result(signature), cpp_function(overload),
              cpp_parameters(parameters));
     Words keys{"KeySet()"};

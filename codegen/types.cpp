@@ -80,6 +80,8 @@ std::string type_constant(Type type) { return fmt::format("Type::{}", spelling(t
 std::string cpp_type(const Parameter& parameter) {
   const std::string_view plain = spelling(parameter.type).cpp;
   if (!parameter.optional || parameter.type == Type::kTensor) return std::string(plain);
+  // By value, GCC writes an empty one as a byte and reads it back as a word, which stalls.
+  if (parameter.type == Type::kDevice) return "const std::optional<Device>&";
   return parameter.type == Type::kIntList ? "OptionalIntList"
                                           : fmt::format("std::optional<{}>", plain);
 }

@@ -33,7 +33,7 @@ bool visits_a_place_twice(const Tensor& tensor) {
   return false;
 }
 
-bool overlaps_itself(const Tensor& tensor) {
+[[gnu::noinline]] bool overlaps_itself(const Tensor& tensor) {
   const IntList sizes = tensor.sizes();
   const IntList strides = tensor.strides();
   for (size_t d = 0; d < sizes.size(); ++d) {
@@ -64,7 +64,7 @@ void check_destination(const Tensor& into, IntList sizes, DType dtype) {
 
 }  // namespace
 
-void Output::place_for_writing(const shape::Spec<Tensor>& spec, bool overlapping) {
+[[gnu::flatten]] void Output::place_for_writing(const shape::Spec<Tensor>& spec, bool overlapping) {
   if (into_ == nullptr) into_ = &(narrowed_ = make(spec));
   check_destination(*into_, spec.sizes, spec.dtype);
   if (!overlapping && !spec.via_float32 && into_->dtype() == spec.dtype) {

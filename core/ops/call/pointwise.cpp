@@ -22,8 +22,8 @@ bool writes_over(const Tensor& into, const Tensor& input) {
 
 }  // namespace
 
-void Pointwise::adapt(const Operator& op, Promotion promotion, Category least, Input* inputs,
-                      size_t count) {
+[[gnu::flatten]] void Pointwise::adapt(const Operator& op, Promotion promotion, Category least,
+                                       Input* inputs, size_t count) {
   const Tensor* tensors[kMostInputs] = {};
   for (size_t i = 0; i < count; ++i) tensors[i] = &*inputs[i];
   const ListRef<const Tensor*> given(tensors, count);

@@ -12,7 +12,7 @@ MemoryFormat nearest_format(const Tensor& tensor) {
 }  // namespace
 
 Tensor decompose::_to_copy(const Tensor& self, std::optional<DType> dtype,
-                           std::optional<Layout> layout, std::optional<Device> device,
+                           std::optional<Layout> layout, const std::optional<Device>& device,
                            std::optional<bool> pin_memory, bool non_blocking,
                            std::optional<MemoryFormat> memory_format) {
   Tensor result = empty_like(self, dtype, layout, device, pin_memory, memory_format);
@@ -21,7 +21,7 @@ Tensor decompose::_to_copy(const Tensor& self, std::optional<DType> dtype,
 }
 
 Tensor decompose::to_dtype_layout(const Tensor& self, std::optional<DType> dtype,
-                                  std::optional<Layout> layout, std::optional<Device> device,
+                                  std::optional<Layout> layout, const std::optional<Device>& device,
                                   std::optional<bool> pin_memory, bool non_blocking, bool copy,
                                   std::optional<MemoryFormat> memory_format) {
   shape::require_host(device);
@@ -37,7 +37,7 @@ Tensor decompose::contiguous(const Tensor& self, MemoryFormat memory_format) {
 
 void decompose::_assert_tensor_metadata(const Tensor& a, OptionalIntList size,
                                         OptionalIntList stride, std::optional<DType> dtype,
-                                        std::optional<Device> device,
+                                        const std::optional<Device>& device,
                                         std::optional<Layout> /*layout*/) {
   shape::require_host(device);
   if (dtype && *dtype != a.dtype()) fail("the tensor is {}, and must be {}", a.dtype(), *dtype);

@@ -36,7 +36,7 @@ class Generator {
 
 constinit Generator generator;
 
-DType random_dtype(std::optional<DType> dtype, std::optional<Device> device) {
+DType random_dtype(std::optional<DType> dtype, const std::optional<Device>& device) {
   shape::require_host(device);
   const DType result = dtype.value_or(kFloat32);
   if (!is_floating(result)) fail("it is not defined for {}; ask for a floating dtype", result);
@@ -63,7 +63,7 @@ Tensor fraction(const Tensor& bits, int lowest, DType dtype, double scale) {
 void manual_seed(uint64_t seed) { generator.seed(seed); }
 
 Tensor decompose::full(IntList size, Scalar fill_value, std::optional<DType> dtype,
-                       std::optional<Layout> layout, std::optional<Device> device,
+                       std::optional<Layout> layout, const std::optional<Device>& device,
                        std::optional<bool> pin_memory) {
   Tensor result = empty(size, dtype.value_or(default_dtype(category(fill_value.dtype()))), layout,
                         device, pin_memory);
@@ -72,14 +72,14 @@ Tensor decompose::full(IntList size, Scalar fill_value, std::optional<DType> dty
 }
 
 Tensor decompose::rand(IntList size, std::optional<DType> dtype, std::optional<Layout> /*layout*/,
-                       std::optional<Device> device, std::optional<bool> /*pin_memory*/) {
+                       const std::optional<Device>& device, std::optional<bool> /*pin_memory*/) {
   const DType result = random_dtype(dtype, device);
   return fraction(generator.draw(size), 0, result, 1);
 }
 
 // The Box-Muller transform.
 Tensor decompose::randn(IntList size, std::optional<DType> dtype, std::optional<Layout> /*layout*/,
-                        std::optional<Device> device, std::optional<bool> /*pin_memory*/) {
+                        const std::optional<Device>& device, std::optional<bool> /*pin_memory*/) {
   const DType result = random_dtype(dtype, device);
   const DType wide = promote_types(result, kFloat32);
   const Tensor bits = generator.draw(size);

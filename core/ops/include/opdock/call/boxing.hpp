@@ -71,6 +71,8 @@ struct UnboxOptional {
 
 template <class T>
 struct Unbox<std::optional<T>> : UnboxOptional<std::optional<T>, T> {};
+template <class T>
+struct Unbox<const std::optional<T>&> : Unbox<std::optional<T>> {};
 template <>
 struct Unbox<OptionalIntList> : UnboxOptional<OptionalIntList, IntList> {};
 

@@ -60,7 +60,9 @@ class Output {
 
   bool overlaps(TensorList inputs) const {
     bool any = false;
-    for (const Tensor& input : inputs) any = any || (input.defined() && may_overlap(*into_, input));
+    for (const Tensor& input : inputs) {
+      any = any || (input.defined() && !input.is_wrapped_number() && may_overlap(*into_, input));
+    }
     return any;
   }
 

@@ -6,7 +6,7 @@
 
 namespace opdock::shape {
 
-inline void require_host(std::optional<Device> device) {
+inline void require_host(const std::optional<Device>& device) {
   if (!device || device->type == kDLCPU) return;
   fail(ErrorCode::kUnsupported, "no backend serves DLPack device type {}; use the host",
        device->type);
@@ -14,7 +14,7 @@ inline void require_host(std::optional<Device> device) {
 
 template <class T>
 Spec<T> empty(ListOf<T> size, std::optional<DType> dtype, std::optional<Layout> /*layout*/,
-              std::optional<Device> device, std::optional<bool> /*pin_memory*/,
+              const std::optional<Device>& device, std::optional<bool> /*pin_memory*/,
               std::optional<MemoryFormat> memory_format) {
   require_host(device);
   Spec<T> spec(size, dtype.value_or(kFloat32));
@@ -24,7 +24,7 @@ Spec<T> empty(ListOf<T> size, std::optional<DType> dtype, std::optional<Layout> 
 
 template <class T>
 Spec<T> empty_strided(ListOf<T> size, ListOf<T> stride, std::optional<DType> dtype,
-                      std::optional<Layout> /*layout*/, std::optional<Device> device,
+                      std::optional<Layout> /*layout*/, const std::optional<Device>& device,
                       std::optional<bool> /*pin_memory*/) {
   require_host(device);
   require_stride_each(size, stride);
@@ -35,7 +35,7 @@ Spec<T> empty_strided(ListOf<T> size, ListOf<T> stride, std::optional<DType> dty
 
 template <class T>
 Spec<T> empty_like(const T& self, std::optional<DType> dtype, std::optional<Layout> /*layout*/,
-                   std::optional<Device> device, std::optional<bool> /*pin_memory*/,
+                   const std::optional<Device>& device, std::optional<bool> /*pin_memory*/,
                    std::optional<MemoryFormat> memory_format) {
   require_host(device);
   Spec<T> spec(self.sizes(), dtype.value_or(self.dtype()));
@@ -65,7 +65,7 @@ inline int64_t count_steps(const Scalar& start, const Scalar& end, const Scalar&
 
 template <class T>
 Spec<T> arange(Scalar& start, const Scalar& end, Scalar& step, std::optional<DType> dtype,
-               std::optional<Layout> /*layout*/, std::optional<Device> device,
+               std::optional<Layout> /*layout*/, const std::optional<Device>& device,
                std::optional<bool> /*pin_memory*/) {
   require_host(device);
   const bool fractional = start.is_floating() || end.is_floating() || step.is_floating();
