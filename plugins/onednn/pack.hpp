@@ -42,11 +42,13 @@ using MaskOf = hn::Mask<hn::ScalableTag<T>>;
 template <class T>
 using BitsOf = Pack<hwy::MakeUnsigned<T>>;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): Result is a template
 #define OPDOCK_PACK_BINARY(Result, name, implementation) \
   template <class T>                                     \
   HWY_INLINE Result<T> name(Pack<T> x, Pack<T> y) {      \
     return Result<T>(implementation(x.lanes, y.lanes));  \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 OPDOCK_PACK_BINARY(Pack, operator+, hn::Add)
 OPDOCK_PACK_BINARY(Pack, operator-, hn::Sub)
 OPDOCK_PACK_BINARY(Pack, operator*, hn::Mul)

@@ -1,4 +1,8 @@
 // The least work that is worth a thread. A call uses threads from twice its grain.
+//
+// Measured on two Zen 5 cores by timing float32 calls of 16 KiB to 1 MiB, back to back, with one
+// thread and with two. A second thread cost about 0.8 us. It broke even at 128 KiB for add, at 256
+// KiB for sum, and at 64 KiB for exp.
 #pragma once
 
 #include <cstdint>

@@ -17,6 +17,8 @@ namespace {
 using namespace plugin;
 using Axis = Reduction::Axis;
 
+static_assert(kLongestRow * sizeof(double) <= kStageBytes);
+
 /// Sorts the axes from the densest, drops those of size 1, and merges those that allow it.
 void simplify(Reduction& reduction) {
   Axis* const axes = reduction.axes;
@@ -97,7 +99,8 @@ struct Level {
 
   void run(const Call& call) const {
     const int64_t blocks = count_blocks(along.size, block);
-    int64_t most = (gathers() ? kStageBytes : 2 * kStreamingGrain) / (block * from_size);
+    int64_t most = gathers() ? kStageBytes / (block * from_size)
+                             : divide_up(kStreamingGrain, block * from_size);
     if (scatters()) most = std::min(most, kStageBytes / to_size);
     const int64_t width = even_share(walk.size(0), most);
     const int64_t pieces = divide_up(walk.size(0), width);
@@ -139,8 +142,9 @@ void run_reduction(const Call& call, Reduction& reduction) {
     const int64_t blocks = count_blocks(along.size, block);
 
     bool last = blocks == 1;
-    for (int d = 0; d < reduction.rank; ++d)
+    for (int d = 0; d < reduction.rank; ++d) {
       last = last && (d == summed || reduction.axes[d].to != 0);
+    }
 
     // Partial sums are dense, in the order of the terms but with the blocks outermost.
     int64_t sizes[kMaxRank];

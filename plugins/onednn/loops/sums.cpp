@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "loops/grain.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "loops/sums.cpp"
 #include <hwy/foreach_target.h>
@@ -18,6 +20,7 @@ struct Adder {
   using D = hn::ScalableTag<Lane>;
   using V = hn::Vec<D>;
   static constexpr int64_t kLanes = hn::MaxLanes(D());
+  static constexpr int64_t kBytes = kLanes * sizeof(From);
   static constexpr int64_t kStrip = 8192 / sizeof(Lane);
   static constexpr bool kLogical = std::is_same_v<From, bool>;
 
@@ -66,7 +69,6 @@ struct Adder {
     const hn::CappedTag<Lane, 1> one;
     const int64_t rest = sums.length & (kLanes - 1);
     const int64_t whole = (sums.length - rest) / kLanes;
-    constexpr int64_t kBytes = kLanes * sizeof(From);
     for (int64_t i = 0; i < sums.count; ++i) {
       const char* row = sums.from + (i * sums.step);
       V sum = rest == 0 ? hn::Zero(D()) : load(D(), at(row) + (whole * kLanes), rest);
@@ -107,7 +109,13 @@ struct Adder {
     }
     const int64_t rest = sums.count - whole;
     if (rest == 0) return;
-    const V sum = add_vectors(sums.from + (whole * sizeof(From)), sums.length, sums.step, rest);
+    // Partial loads are slow, and only the last rows need them: a full one ends before they do.
+    const char* top = sums.from + (whole * sizeof(From));
+    const int64_t early = sums.length <= 2 * kBand || sums.step == 0
+                              ? 0
+                              : std::max<int64_t>(sums.length - divide_up(kBytes, sums.step), 0);
+    const V sum = add(add_vectors(top, early, sums.step),
+                      add_vectors(top + (early * sums.step), sums.length - early, sums.step, rest));
     store(d, divide(d, sum, sums.divisor), to + whole, rest);
   }
 };

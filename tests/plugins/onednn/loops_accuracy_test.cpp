@@ -60,7 +60,7 @@ std::vector<T> arguments() {
     for (int i = 0; i < count; ++i) all.push_back(std::ldexp(1 + unit(random), exponent));
   }
   // Where the cosine and the logarithm cancel.
-  for (Exact k = 0; k < 1e8; k = std::floor(k * 1.01) + 1) {
+  for (int k = 0; k < 100'000'000; k += (k / 100) + 1) {
     all.push_back((k + 0.5L) * std::numbers::pi_v<Exact>);
     all.push_back(1 + (k * Limits::epsilon()));
     all.push_back(1 - (k * Limits::epsilon()));

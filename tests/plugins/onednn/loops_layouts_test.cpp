@@ -1,4 +1,7 @@
 // Sizes that span several tiles and threads, against the reference. Results are exact.
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <cstring>
 #include <functional>
 
@@ -124,6 +127,32 @@ TEST_P(Layouts, NaNIsUnequalAndTrue) {
     EXPECT_THAT(elements(clamp(ones({35}, dtype), NAN, 2)), testing::Each(testing::IsNan()));
     EXPECT_THAT(elements(clamp(ones({35}, dtype), 0, NAN)), testing::Each(testing::IsNan()));
   }
+}
+
+TEST_P(Layouts, ReadNothingPastTheLastElement) {
+  const int64_t page = sysconf(_SC_PAGESIZE);
+  void* memory =
+      mmap(nullptr, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  ASSERT_NE(memory, MAP_FAILED);
+  for (int64_t i = 0; i < page; ++i) static_cast<char*>(memory)[i] = i % 4 == 3 ? 0x40 : 0;
+  ASSERT_EQ(mprotect(static_cast<char*>(memory) + page, page, PROT_NONE), 0);
+  for (const DType dtype : kOfEachWidth) {
+    const auto elements = static_cast<int64_t>(page / element_size(dtype));
+    for (int64_t step = 1; step <= 5; ++step) {
+      for (const int64_t count : {1, 7, 16, 17, 33, 64, 65}) {
+        const Tensor x = from_memory({memory, static_cast<size_t>(page)}, {count}, {step},
+                                     elements - 1 - ((count - 1) * step), dtype);
+        expect_as_reference([&] { return add(x, x); });
+        expect_as_reference([&] { return to(x, kFloat64); });
+        expect_as_reference([&] { return sum(unsqueeze(x, 0), {0}, false, dtype); });
+        expect_as_reference([&] { return any(x, 0); });
+      }
+    }
+    const Tensor narrow =
+        from_memory({memory, static_cast<size_t>(page)}, {50, 3}, {3, 1}, elements - 150, dtype);
+    expect_as_reference([&] { return sum(narrow, {0}, false, dtype); });
+  }
+  munmap(memory, 2 * page);
 }
 
 TEST_P(Layouts, Factories) {
