@@ -15,7 +15,7 @@ Json with_counts(Json object, const Tally& tally) {
 }
 
 Json operator_json(const OperatorReport& op) {
-  Json result = with_counts({{"name", op.name}}, op.total());
+  Json result = with_counts({{"name", op.name}, {"has_kernel", op.has_kernel}}, op.total());
   for (const auto& [dtype, tally] : op.dtypes) {
     result["dtypes"][std::string(name(dtype))] = with_counts({}, tally);
   }

@@ -43,16 +43,26 @@ std::string remark(const OperatorReport& op) {
 
 std::string table(const Report& report) {
   size_t width = std::string_view("operator").size();
-  for (const OperatorReport& op : report.operators) width = std::max(width, op.name.size());
+  for (const OperatorReport& op : report.operators) {
+    if (op.has_kernel) width = std::max(width, op.name.size());
+  }
   const auto row = [&](std::string_view name, auto passed, auto unsupported, auto failed) {
     return fmt::format("{:{}}  {:>6}  {:>11}  {:>6}", name, width, passed, unsupported, failed);
   };
-  std::string text = row("operator", "passed", "unsupported", "failed") + "\n";
+  std::string text;
+  int missing = 0;
   for (const OperatorReport& op : report.operators) {
+    if (!op.has_kernel) {
+      ++missing;
+      continue;
+    }
     const Tally tally = op.total();
     text += row(op.name, tally.passed, tally.unsupported, tally.failed) + remark(op) + "\n";
   }
-  return text;
+  if (!text.empty()) text = row("operator", "passed", "unsupported", "failed") + "\n" + text;
+  if (missing == 0) return text;
+  return text + fmt::format("no kernel for {} operator{}, which --json lists\n", missing,
+                            missing == 1 ? "" : "s");
 }
 
 }  // namespace

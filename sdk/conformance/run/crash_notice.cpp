@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <cstdlib>
+
 namespace opdock::conformance {
 namespace {
 
@@ -14,15 +16,23 @@ void report(int /*signal*/) {
   _exit(1);
 }
 
+void report_exit() {
+  if (notice_size > 0) report(0);
+}
+
 }  // namespace
 
 CrashNotice::CrashNotice() {
   struct sigaction action = {};
   action.sa_handler = report;
   for (size_t i = 0; i < std::size(kSignals); ++i) sigaction(kSignals[i], &action, &replaced_[i]);
+  // Exit handlers run newest first, so this comes before those that close the backends.
+  std::atexit(report_exit);
+  std::at_quick_exit(report_exit);
 }
 
 CrashNotice::~CrashNotice() {
+  notice_size = 0;
   for (size_t i = 0; i < std::size(kSignals); ++i) sigaction(kSignals[i], &replaced_[i], nullptr);
 }
 

@@ -6,7 +6,8 @@
 
 namespace opdock::conformance {
 
-/// While one lives, a crash writes the last message to stderr and exits with status 1.
+/// While one lives, a crash or a call of `exit` writes the last message to stderr and exits with
+/// status 1.
 class CrashNotice {
  public:
   CrashNotice();

@@ -3,6 +3,7 @@
 #include <opdock/fail.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
@@ -25,21 +26,48 @@ std::string shell_word(std::string_view word) {
   return quoted + "'";
 }
 
+/// "conv" for aten::conv2d, and "add" for aten::add_.Scalar.
+std::string_view stem(std::string_view name) {
+  name = name.substr(name.rfind(':') + 1);
+  name = name.substr(0, name.find_first_of(".123"));
+  return name.substr(0, name.find_last_not_of('_') + 1);
+}
+
+/// What to do in place of naming these operators, which have no kernels.
+std::string advice(std::span<const Operator* const> ops) {
+  // A shorter stem turns up by chance, as "ge" does in "gelu".
+  constexpr size_t kLeastPart = 4;
+  std::set<std::string_view> near;
+  bool views = true;
+  for (const Operator* op : ops) {
+    if (op->schema().kind == OpKind::kView) continue;
+    views = false;
+    const std::string_view own = stem(op->name());
+    for (const Subject& subject : subjects()) {
+      const std::string_view other = stem(subject.name);
+      if (other == own || (own.size() >= kLeastPart && other.find(own) != std::string_view::npos)) {
+        near.insert(subject.name);
+      }
+    }
+  }
+  if (views) return "a view never reaches a plugin, so leave it out";
+  if (near.empty())
+    return "a composite runs as other operators, and docs/operators.md lists those with kernels";
+  return fmt::format("a composite runs as other operators, so try --op {}",
+                     fmt::join(near, " --op "));
+}
+
 std::vector<const Subject*> choose_subjects(const Options& options) {
   std::set<std::string_view> wanted;
   for (const std::string& pattern : options.ops) {
+    const std::vector<const Operator*> ops = require_operators(pattern);
     bool has_kernel = false;
-    for (const Operator* op : require_operators(pattern)) {
+    for (const Operator* op : ops) {
       if (op->schema().variant_of != nullptr) op = op->schema().variant_of;
       has_kernel = has_kernel || !op->schema().dtypes.empty();
       wanted.insert(op->name());
     }
-    if (!has_kernel) {
-      fail(
-          "{} is a view or a composite, which has no kernel to check; name an operator that it "
-          "expands to",
-          pattern);
-    }
+    if (!has_kernel) fail("{} has no kernel to check; {}", pattern, advice(ops));
   }
   std::vector<const Subject*> chosen;
   for (const Subject& subject : subjects()) {
@@ -60,7 +88,7 @@ bool is_chosen(const Case& of, const Options& options) {
 
 /// All of the command that repeats a case, but for its id.
 std::string command_start(const Target& target, const Options& options) {
-  const std::string& file = target.options_file();
+  const std::string& file = target.config_file();
   return fmt::format("opdock conform {}{} --seed {} --case ", shell_word(options.plugin),
                      file.empty() ? "" : " --config " + shell_word(file), options.seed);
 }
@@ -112,9 +140,10 @@ Report run(const Config& config, const Options& options) {
     for_each_case(*subject, [&](const Case& of) {
       if (!is_chosen(of, options)) return;
       found = true;
+      part.has_kernel = !target.dtypes(of.op).empty();
       const std::string command = start + of.id;
-      CrashNotice::set_message(
-          fmt::format("FAILED {}\n  the process crashed\n  repeat: {}\n", of.id, command));
+      CrashNotice::set_message(fmt::format(
+          "FAILED {}\n  the process exited or crashed\n  repeat: {}\n", of.id, command));
       record(part, of, run_case(target, of, options.seed), command);
     });
     if (!part.dtypes.empty()) report.operators.push_back(std::move(part));

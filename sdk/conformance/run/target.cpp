@@ -3,7 +3,11 @@
 #include <opdock/fail.hpp>
 #include <opdock/manifest.hpp>
 
+#include <fmt/format.h>
+
 #include <algorithm>
+
+#include "run/crash_notice.hpp"
 
 namespace opdock::conformance {
 namespace {
@@ -11,17 +15,38 @@ namespace {
 constexpr const char* kReference = "reference";
 constexpr const char* kCopy = "aten::copy";
 
-BackendConfig entry_for(const Config& config, const std::string& plugin) {
-  for (BackendConfig entry : config.backends) {
-    std::error_code missing;
-    const bool same = is_plugin_path(plugin)
-                          ? is_plugin_path(entry.plugin) &&
-                                std::filesystem::equivalent(plugin, entry.plugin, missing)
-                          : lower_case(plugin) == entry.plugin;
-    entry.optional = false;
-    if (same) return entry;
+/// The library that a name or a path leads to, with no code run. Empty for an unknown name.
+std::filesystem::path library_of(const std::string& plugin, const Config& config) {
+  if (is_plugin_path(plugin)) {
+    const std::string lower = lower_case(plugin);
+    if (!lower.ends_with(".yaml") && !lower.ends_with(".yml")) return plugin;
+    return read_manifest(plugin).library;
   }
-  return {.plugin = plugin};
+  for (const FoundPlugin& found : find_plugins(config.plugin_paths)) {
+    if (found.name == lower_case(plugin)) return read_manifest(found.manifest).library;
+  }
+  return {};
+}
+
+/// The config's entry for the plugin, however each of them names it.
+BackendConfig entry_for(const Config& config, const std::string& plugin) {
+  const std::filesystem::path library = library_of(plugin, config);
+  const auto is_same = [&](const BackendConfig& entry) {
+    try {
+      // With no manifest to be found, only the plugin itself knows its name.
+      if (library.empty()) {
+        return lower_case(load_backend(entry, config.plugin_paths).name) == lower_case(plugin);
+      }
+      std::error_code missing;
+      return std::filesystem::equivalent(library, library_of(entry.plugin, config), missing);
+    } catch (const Error&) {
+      return false;  // another backend's faults are not this run's
+    }
+  };
+  const auto found = std::ranges::find_if(config.backends, is_same);
+  BackendConfig entry = found != config.backends.end() ? *found : BackendConfig{.plugin = plugin};
+  entry.optional = false;
+  return entry;
 }
 
 /// How many of the operator's calls have gone past the preferred backend's kernel.
@@ -38,15 +63,17 @@ uint64_t detours(const Router& router, const Operator& op) {
 
 Target::Target(const Config& config, const std::string& plugin)
     : reference_(&Router::get({.backends = {{.plugin = kReference}}})) {
+  const CrashNotice notice;
+  CrashNotice::set_message(
+      fmt::format("FAILED to load {}\n  the process exited or crashed\n", plugin));
   const BackendConfig entry = entry_for(config, plugin);
   Config own{
       .backends = {entry}, .plugin_paths = config.plugin_paths, .fallback = FallbackPolicy::kAllow};
   alone_ = &Router::get(own);
   own.pins = {{.pattern = kCopy, .plugin = kReference}};
   helped_ = &Router::get(own);
-  if (entry.options.empty()) return;
   // The origin is FILE:LINE:COLUMN.
-  options_file_ = entry.origin.substr(0, entry.origin.rfind(':', entry.origin.rfind(':') - 1));
+  config_file_ = entry.origin.substr(0, entry.origin.rfind(':', entry.origin.rfind(':') - 1));
 }
 
 DTypeSet Target::dtypes(const Operator& op) const {

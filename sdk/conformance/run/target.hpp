@@ -21,8 +21,8 @@ class Target {
 
   const Backend& backend() const { return *alone_->backends().front(); }
   const Router& reference() const { return *reference_; }
-  /// The config file that gave the plugin options, or empty.
-  const std::string& options_file() const { return options_file_; }
+  /// The config file that lists the plugin, or empty.
+  const std::string& config_file() const { return config_file_; }
 
   /// Those that the plugin's kernel for `op` takes. Empty if it has none.
   DTypeSet dtypes(const Operator& op) const;
@@ -34,7 +34,7 @@ class Target {
   const Router* reference_;
   const Router* alone_;
   const Router* helped_;  ///< the reference makes the copies that the core needs around a kernel
-  std::string options_file_;
+  std::string config_file_;
 };
 
 }  // namespace opdock::conformance

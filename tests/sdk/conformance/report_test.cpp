@@ -93,10 +93,38 @@ TEST(Choice, AVariantStandsForItsOperator) {
   EXPECT_EQ(run_faulty("", {.ops = {"relu_"}}).operators.at(0).name, "aten::relu");
 }
 
+TEST(Choice, AnOperatorWithNoKernelLeadsToOneThatHasOne) {
+  for (const auto& [op, advice] : std::map<std::string, std::string>{
+           {"softmax", "try --op aten::_softmax"},
+           {"conv2d", "try --op aten::convolution"},
+           {"batch_norm", "try --op aten::_native_batch_norm_legit_no_training"},
+           {"add_.Scalar", "try --op aten::add.Tensor"},
+           {"ge", "docs/operators.md lists those with kernels"},
+           {"permute", "a view never reaches a plugin, so leave it out"}}) {
+    EXPECT_THAT(error_of([&] { run_faulty("", {.ops = {op}}); }), testing::EndsWith(advice));
+  }
+}
+
+TEST(Choice, OptionsAreFoundHoweverThePluginIsNamed) {
+  const test::ScratchFolder folder;
+  const std::string manifest = folder.write(
+      "faulty.plugin.yaml", "{name: faulty, library: '" FAULTY_PLUGIN "', abi: {min: 1, max: 99}}");
+  const auto failures = [](Config config, const std::string& listed, const std::string& named) {
+    config.backends = {{"absent.yaml"}, {.plugin = listed, .options = {{"fault", "refuses"}}}};
+    return run(config, {.plugin = named, .case_id = "aten::relu/float32/1/small"}).total().failed;
+  };
+  const std::string spellings[] = {"faulty", manifest, FAULTY_PLUGIN};
+  for (const std::string& listed : spellings) {
+    for (const std::string& named : spellings) {
+      EXPECT_EQ(failures({.plugin_paths = {folder.path()}}, listed, named), 1)
+          << listed << " as " << named;
+    }
+  }
+  EXPECT_EQ(failures({}, FAULTY_PLUGIN, "Faulty"), 1);
+}
+
 TEST(Choice, BadOptionsNameTheFix) {
   EXPECT_THAT(error_of([] { run_faulty("", {.ops = {"rellu"}}); }), HasSubstr("mean \"relu\"?"));
-  EXPECT_THAT(error_of([] { run_faulty("", {.ops = {"conv2d"}}); }),
-              HasSubstr("conv2d is a view or a composite"));
   EXPECT_THAT(error_of([] { run_faulty("", {.case_id = "aten::relu/float32/1/no"}); }),
               HasSubstr("there is no case \"aten::relu/float32/1/no\""));
   EXPECT_THAT(error_of([] { run({}, {.plugin = "referenze"}); }), HasSubstr("\"reference\"?"));
@@ -125,6 +153,12 @@ TEST(Text, ShowsTheCallTheValuesAndTheCommand) {
   EXPECT_THAT(text, HasSubstr("faulty, seed 3: 0 passed, 0 unsupported, 1 failed"));
 }
 
+TEST(Text, FoldsOperatorsWithNoKernelButNotThoseThatDecline) {
+  EXPECT_THAT(to_text(run_faulty("declines", {.ops = {"exp", "log", "layer_norm"}})),
+              testing::AllOf(HasSubstr("\naten::layer_norm "), testing::Not(HasSubstr("aten::exp")),
+                             HasSubstr("\nno kernel for 2 operators")));
+}
+
 TEST(Text, SaysWhenTheReferenceJudgesItself) {
   const Report report = run({}, {.plugin = "reference", .ops = {"relu"}});
   EXPECT_THAT(to_text(report), HasSubstr("The reference was compared with itself"));
@@ -140,7 +174,7 @@ TEST(Json, HoldsCountsAndFailures) {
   std::erase_if(json, [](char c) { return c == ' ' || c == '\n'; });
   const std::string counts = R"("passed":2,"unsupported":3,"failed":1)";
   EXPECT_EQ(json, R"({"plugin":"acme","seed":7,"plugin_is_oracle":false,"ok":false,)" + counts +
-                      R"(,"operators":[{"name":"aten::relu",)" + counts +
+                      R"(,"operators":[{"name":"aten::relu","has_kernel":true,)" + counts +
                       R"(,"dtypes":{"float32":{)" + counts +
                       "}},\"failures\":[{\"case\":\"id\",\"cause\":\"bad\uFFFD\"," +
                       R"("call":"aten::relu_","arguments":["self:1"],"command":"again"}]}]})");

@@ -48,6 +48,7 @@ struct OperatorReport {
   std::string name;
   std::map<DType, Tally> dtypes = {};
   std::vector<Failure> failures = {};
+  bool has_kernel = true;
 
   Tally total() const;
 };
@@ -64,7 +65,7 @@ struct Report {
 };
 
 /// The config gives only the plugin paths and the plugin's options. Bad options throw. If a kernel
-/// crashes, the process names the case on stderr and exits with status 1.
+/// crashes or calls `exit`, the process names the case on stderr and exits with status 1.
 Report run(const Config& config, const Options& options);
 
 std::string to_text(const Report& report);
