@@ -12,6 +12,11 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
+double default_tolerance(DType dtype) {
+  if (dtype == kBFloat16) return 4 * 0x1p-7;
+  return dtype == kFloat16 ? 4 * 0x1p-10 : 1e-4;
+}
+
 double distance(Scalar actual, Scalar expected) {
   const double a = actual.to_double();
   const double b = expected.to_double();
@@ -31,19 +36,21 @@ void advance(Dims& index, IntList sizes) {
 
 }  // namespace
 
-Agreement compare(const Tensor& actual, const Tensor& expected, double tolerance) {
+Agreement compare(const Tensor& actual, const Tensor& expected, std::optional<double> tolerance) {
   if (!actual.defined() || !expected.defined() || actual.dtype() != expected.dtype() ||
       actual.sizes() != expected.sizes()) {
     return {false, kInfinity, 0,
-            fmt::format("it is {}, and {} was expected", describe(actual), describe(expected))};
+            fmt::format("it is {}, and {} was expected", describe(actual), describe(expected)),
+            false};
   }
+  const double share = tolerance.value_or(default_tolerance(expected.dtype()));
   Agreement result;
   Dims index(expected.sizes().size(), 0);
   Dims worst;
   for (int64_t i = 0; i < expected.numel(); ++i, advance(index, expected.sizes())) {
     const Scalar wanted = expected.at(index);
     if (wanted.is_floating() && std::isfinite(wanted.to_double())) {
-      result.allowed = std::max(result.allowed, tolerance * std::abs(wanted.to_double()));
+      result.allowed = std::max(result.allowed, share * std::abs(wanted.to_double()));
     }
     if (const double error = distance(actual.at(index), wanted); error > result.error) {
       result.error = error;

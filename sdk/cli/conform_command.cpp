@@ -15,7 +15,7 @@ int run_conform(const Config& config, const ConformOptions& options) {
                                 .seed = options.seed,
                                 .case_id = options.case_id,
                                 .shard = conformance::Shard::parse(options.shard)});
-  fmt::print("{}", options.json ? to_json(report) : to_text(report));
+  fmt::print("{}", options.json ? to_json(report) : printable_lines(to_text(report)));
   return report.ok() ? kDone : kCheckFailed;
 }
 

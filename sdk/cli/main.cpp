@@ -44,15 +44,17 @@ CLI::Option* add_text(CLI::App& app, const char* flag, const char* type, std::st
 
 /// CLI11 alone would read 010 as octal, and clip a number that is too large.
 template <class T>
-void add_number(CLI::App& app, const char* flag, T& into, T least, const char* help) {
+void add_number(CLI::App& app, const char* flag, auto& into, T least, const char* help) {
   const auto parse = [&into, flag, least](const std::string& text) {
     const char* end = text.data() + text.size();
-    const auto [stop, error] = std::from_chars(text.data(), end, into);
-    if (error == std::errc() && stop == end && into >= least && std::isfinite(into)) return;
+    T number{};
+    const auto [stop, error] = std::from_chars(text.data(), end, number);
+    into = number;
+    if (error == std::errc() && stop == end && number >= least && std::isfinite(number)) return;
     fail("{} is \"{}\"; give {} of at least {}", flag, text,
          std::is_integral_v<T> ? "a whole number" : "a number", least);
   };
-  app.add_option_function<std::string>(flag, parse, fmt::format("{} (default {})", help, into))
+  app.add_option_function<std::string>(flag, parse, help)
       ->type_name(std::is_integral_v<T> ? "N" : "X");
 }
 
@@ -80,9 +82,11 @@ CLI::App& add_run(CLI::App& app, RunOptions& options) {
   add_text(run, "--expect", "FILE", options.expect,
            "Compare the outputs with these, and exit with 1 if they differ");
   add_number(run, "--tolerance", options.tolerance, 0.0,
-             "The error allowed, as a share of the largest expected magnitude");
-  add_number(run, "--repeat", options.repeat, 1, "Run N times, and report the median time");
-  add_number<uint64_t>(run, "--seed", options.seed, 0, "The seed of the random inputs");
+             "The error allowed, as a share of the largest expected magnitude "
+             "(default 1e-4; 2^-8 for float16, 2^-5 for bfloat16)");
+  add_number(run, "--repeat", options.repeat, 1,
+             "Run N times, and report the median time (default 1)");
+  add_number<uint64_t>(run, "--seed", options.seed, 0, "The seed of the random inputs (default 0)");
   add_text(run, "--program", "NAME", options.program, "The program, if the file has several");
   return run;
 }
@@ -95,7 +99,7 @@ CLI::App& add_conform(CLI::App& app, ConformOptions& options) {
   conform.add_option("--op", options.ops, "Only these operators; may be repeated")
       ->type_name("GLOB")
       ->allow_extra_args(false);
-  add_number<uint64_t>(conform, "--seed", options.seed, 0, "The seed of the cases");
+  add_number<uint64_t>(conform, "--seed", options.seed, 0, "The seed of the cases (default 0)");
   add_text(conform, "--case", "ID", options.case_id, "Only this case");
   add_text(conform, "--shard", "I/N", options.shard, "Only this share of the cases");
   return conform;
@@ -109,6 +113,8 @@ void require_command(const CLI::App& app) {
     if (app.get_subcommands().empty()) fail("give a command; {}", suggest("", names));
   } else if (unknown[0].starts_with('-')) {
     fail("unknown option \"{}\"; see opdock --help", unknown[0]);
+  } else if (lower_case(unknown[0]).ends_with(".pt2")) {
+    fail("give a command; did you mean \"opdock run {}\"?", unknown[0]);
   } else {
     fail("unknown command \"{}\"; {}", unknown[0], suggest(unknown[0], names));
   }
@@ -130,12 +136,16 @@ int dispatch(int argc, char** argv) {
   CLI::App& conform = add_conform(app, conform_options);
   SharedFlags flags;
   for (CLI::App* each : {&app, &run, &plugins, &ops, &conform}) add_shared(*each, flags);
+  // Left out of conform's help, and parsed only to say why they are refused.
+  for (const char* flag : {"--backend", "--fallback"}) conform.get_option(flag)->group("");
   app.footer(
       "Example: opdock run model.pt2 --backend reference\n"
       "Exit status: 0 done, 1 a check failed, 2 bad usage or input.");
   app.require_subcommand(0, 1)->allow_extras();
+  std::vector<const char*> words(argv, argv + argc);
+  if (argc > 1 && std::string_view(words[1]) == "help") words[1] = "--help";
   try {
-    app.parse(argc, argv);
+    app.parse(argc, words.data());
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
@@ -144,8 +154,14 @@ int dispatch(int argc, char** argv) {
          command.empty() ? "" : command[0]->get_name() + " ");
   }
   require_command(app);
+  if (conform.parsed() && !(flags.backends.empty() && flags.fallback.empty())) {
+    fail(
+        "conform checks only the plugin that it names, and counts a fallback as unsupported; leave "
+        "out --backend and --fallback");
+  }
 
   const Config config = flags.resolve();
+  run_options.config = flags.config;
   run_options.json = conform_options.json = flags.json;
   if (run.parsed()) return run_model(config, run_options);
   if (plugins.parsed()) return run_plugins(config, flags.json);

@@ -76,7 +76,9 @@ JsonOutput to_json(const Candidate& candidate, bool in_use) {
 
 void print(const Candidate& candidate, bool in_use) {
   const auto detail = [](std::string_view label, std::string_view text) {
-    if (!text.empty()) fmt::println("  {:<9} {}", label, printable(text));
+    // The indent keeps a plugin's own lines from passing for entries of the list.
+    const std::string start = fmt::format("  {:<9} ", label);
+    if (!text.empty()) fmt::println("{}{}", start, printable_lines(text, start.size()));
   };
   const Backend* backend = candidate.backend;
   if (backend == nullptr) {

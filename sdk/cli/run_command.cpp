@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdlib>
 
 #include "run_report.hpp"
 #include "terminal.hpp"
@@ -19,6 +20,20 @@ using Clock = std::chrono::steady_clock;
 
 double ms_since(Clock::time_point start) {
   return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+}
+
+void protect_sources(const RunOptions& options, const Router& router) {
+  const auto protect = [&](const std::filesystem::path& source, std::string_view role) {
+    std::error_code missing;
+    if (!std::filesystem::equivalent(options.output, source, missing)) return;
+    fail("--output {} would overwrite {}; give another file", options.output, role);
+  };
+  protect(options.model, "the model");
+  protect(options.inputs, "the --inputs file");
+  protect(options.expect, "the --expect file");
+  protect(options.config, "the --config file");
+  if (const char* file = std::getenv("OPDOCK_CONFIG")) protect(file, "the OPDOCK_CONFIG file");
+  for (const Backend* backend : router.backends()) protect(backend->library, "a backend's library");
 }
 
 /// The file's tensors, under the names of the model's outputs.
@@ -81,6 +96,7 @@ void run_timed(const Model& model, const std::vector<Tensor>& inputs, const Rout
 
 int run_model(const Config& config, const RunOptions& options) {
   const Router& router = Router::get(config);
+  protect_sources(options, router);
   // Making inputs and copying outputs must not count as the model's fallbacks.
   const UseBackends housekeeping(Config{.backends = {{"reference"}}});
 

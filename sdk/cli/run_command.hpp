@@ -1,7 +1,8 @@
 #pragma once
 
-#include <opdock/agreement.hpp>
 #include <opdock/config.hpp>
+
+#include <optional>
 
 namespace opdock::cli {
 
@@ -12,7 +13,8 @@ struct RunOptions {
   std::string inputs;
   std::string output;
   std::string expect;
-  double tolerance = kDefaultTolerance;
+  std::string config;
+  std::optional<double> tolerance;
   int repeat = 1;
   uint64_t seed = 0;
   bool json = false;

@@ -26,6 +26,7 @@ void line(std::string_view label, std::string_view text) {
 }
 
 std::string verdict(const Agreement& agreement) {
+  if (!agreement.comparable) return "DIFFERS: " + agreement.difference;
   return fmt::format("{}: largest error {:.3g}, allowed {:.3g}{}{}",
                      agreement.agrees ? "matches" : "DIFFERS", agreement.error, agreement.allowed,
                      agreement.agrees ? "" : "; ", agreement.difference);
@@ -70,9 +71,10 @@ void RunReport::print_json() const {
                        {"dtype", name(tensor.dtype())},
                        {"shape", std::vector(tensor.sizes().begin(), tensor.sizes().end())}};
     if (agreement) {
-      item.update({{"matches", agreement->agrees},
-                   {"error", agreement->error},
-                   {"allowed", agreement->allowed}});
+      item["matches"] = agreement->agrees;
+      if (agreement->comparable) {
+        item.update({{"error", agreement->error}, {"allowed", agreement->allowed}});
+      }
       if (!agreement->agrees) item["difference"] = agreement->difference;
       report["matches"] = agrees();
     }

@@ -1,10 +1,12 @@
 #include "terminal.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdio>
 #include <cstdlib>
 #include <ranges>
+#include <vector>
 
 namespace opdock::cli {
 
@@ -19,11 +21,16 @@ std::string printable(std::string_view text) {
   return plain;
 }
 
-void tell(std::string_view message) {
-  std::string text = "opdock: ";
-  for (const auto line : std::views::split(message, '\n')) {
-    text += printable({line.begin(), line.end()}) + '\n';
+std::string printable_lines(std::string_view text, size_t indent) {
+  std::vector<std::string> lines;
+  for (const auto line : std::views::split(text, '\n')) {
+    lines.push_back(printable({line.begin(), line.end()}));
   }
+  return fmt::to_string(fmt::join(lines, '\n' + std::string(indent, ' ')));
+}
+
+void tell(std::string_view message) {
+  const std::string text = "opdock: " + printable_lines(message) + '\n';
   std::fflush(stdout);
   std::fputs(text.c_str(), stderr);
 }

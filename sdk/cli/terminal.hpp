@@ -15,6 +15,9 @@ inline constexpr int kBadInput = 2;
 /// cannot steer the terminal.
 std::string printable(std::string_view text);
 
+/// The same, but it keeps the line breaks, and follows each with `indent` spaces.
+std::string printable_lines(std::string_view text, size_t indent = 0);
+
 /// Writes a message, which may have several lines, to stderr.
 void tell(std::string_view message);
 

@@ -245,6 +245,19 @@ TEST(Compare, ScalesByTheLargestFiniteMagnitude) {
   EXPECT_FALSE(compare(tensor<double>({-100, 0, kInf, 0}), expected).agrees);
 }
 
+TEST(Compare, AllowsAHalfTypeFourStepsByDefault) {
+  const UseBackends reference(backends("reference"));
+  for (const auto& [dtype, step] : {std::pair{kBFloat16, 0x1p-7}, {kFloat16, 0x1p-10}}) {
+    const auto past_one = [&](int steps) {
+      return to(tensor<double>({1 + (steps * step)}), dtype);
+    };
+    EXPECT_TRUE(compare(past_one(4), past_one(0)).agrees);
+    EXPECT_FALSE(compare(past_one(5), past_one(0)).agrees);
+    EXPECT_FALSE(compare(past_one(1), past_one(0), 1e-4).agrees);
+  }
+  EXPECT_EQ(compare(tensor<float>({1}), tensor<float>({1})).allowed, 1e-4);
+}
+
 TEST(Compare, HoldsIntegersShapesAndDTypesExactly) {
   const Tensor big = tensor<int64_t>({int64_t{1} << 60});
   EXPECT_TRUE(compare(big, big).agrees);

@@ -78,12 +78,17 @@ TEST_F(Cli, ExplainsItself) {
     const Outcome help = opdock({command, "--help"});
     EXPECT_EQ(help.status, 0);
     EXPECT_THAT(help.out, HasSubstr("Example: opdock " + command));
+    EXPECT_EQ(opdock({"help", command}).out, help.out);
   }
+  EXPECT_THAT(opdock({"help"}).out, HasSubstr("Exit status"));
 }
 
 TEST_F(Cli, RefusesBadUsage) {
   expect_refused(opdock({}), "give a command; the choices are run, plugins, ops, conform");
   expect_refused(opdock({"plugin"}), "did you mean \"plugins\"?");
+  expect_refused(opdock({"m.pt2", "--seed", "1"}), "did you mean \"opdock run m.pt2\"?");
+  expect_refused(opdock({"conform", "reference", "--backend", "onednn"}), "leave out --backend");
+  expect_refused(opdock({"--fallback", "error", "conform", "reference"}), "and --fallback");
   expect_refused(opdock({"--verbose", "ops"}), "unknown option \"--verbose\"");
   expect_refused(opdock({"run"}), "model is required; see opdock run --help");
   expect_refused(opdock({"ops", "rellu"}), "did you mean \"relu\"?");
@@ -124,6 +129,25 @@ TEST_F(Cli, RefusesBadInputsAndWritesNoOutput) {
   EXPECT_FALSE(std::filesystem::exists(output_));
 }
 
+TEST_F(Cli, NeverWritesOverAFileThatItReads) {
+  const std::string model = folder_.write("m.pt2", read_file(fixture("pair.pt2")));
+  const std::string inputs = tensors("in", {{"x", ones({3})}});
+  const std::string expected = tensors("expected", {{"low", zeros({3})}});
+  const std::string library = folder_.write("plain.so", read_file(PLAIN_PLUGIN));
+  const std::string settings = config("backends: [./plain.so]");
+  for (const std::string& file : {model, inputs, expected, settings, library}) {
+    const std::string before = read_file(file);
+    std::filesystem::create_symlink(file, file + ".soft");
+    std::filesystem::create_hard_link(file, file + ".hard");
+    for (const char* link : {"", ".soft", ".hard"}) {
+      expect_refused(opdock({"run", model, "--inputs", inputs, "--expect", expected, "--config",
+                             settings, "--output", file + link}),
+                     "would overwrite");
+    }
+    EXPECT_EQ(read_file(file), before);
+  }
+}
+
 TEST_F(Cli, NamesFromFilesCannotSteerTheTerminal) {
   const Outcome unknown =
       run("pair", {"--inputs", tensors("in", {{"\x1b[2J\xc2\x9b", ones({3})}})});
@@ -132,6 +156,8 @@ TEST_F(Cli, NamesFromFilesCannotSteerTheTerminal) {
       folder_.write("m.pt2", zipped(edited("pair.pt2", kProgram, "\"low\"", R"("\u001b[2J\r\n")")));
   EXPECT_THAT(opdock({"run", model}).out, HasSubstr(R"(\x1b[2J\r\n = float32[3])"));
   EXPECT_THAT(opdock({"run", model, "--json"}).out, Not(HasSubstr("\x1b")));
+  EXPECT_THAT(opdock({"plugins", "--backend", "a\x1b[2J\nb"}).out,
+              AllOf(HasSubstr("\"a\\x1b[2j\n            b\""), Not(HasSubstr("\x1b"))));
 }
 
 TEST_F(Cli, RunsBertOnTheBackendThatTheConfigNames) {
@@ -168,6 +194,8 @@ TEST_F(Cli, ComparesByName) {
   EXPECT_EQ(differing.status, 1);
   EXPECT_THAT(differing.out,
               AllOf(HasSubstr("low matches"), HasSubstr("element [1] is 2, and 2.5 was expected")));
+  EXPECT_THAT(expecting({{"low", zeros({2})}}).out,
+              HasSubstr("low DIFFERS: it is float32[3], and float32[2] was expected\n"));
   const Outcome partial = expecting({{"low", zeros({3})}});
   EXPECT_EQ(partial.status, 0);
   EXPECT_THAT(partial.err, HasSubstr(R"(["high"], so they go unchecked)"));
@@ -229,6 +257,7 @@ TEST_F(Cli, ListsPluginsAndWhyTheyDoNotLoad) {
               config("backends: [{name: " PLAIN_PLUGIN ", options: {fault: signature}}]")});
   EXPECT_EQ(mismatch.status, 2);
   EXPECT_THAT(mismatch.out, AllOf(HasSubstr("refused"), HasSubstr("reference: loads")));
+  EXPECT_THAT(mismatch.out, HasSubstr("SDK\n                plugin: (OpdockCall* call, int x)\n"));
   EXPECT_THAT(mismatch.err, HasSubstr("(OpdockCall* call, int x)"));
 }
 

@@ -2,11 +2,10 @@
 
 #include <opdock/tensor.hpp>
 
+#include <optional>
 #include <string>
 
 namespace opdock {
-
-inline constexpr double kDefaultTolerance = 1e-4;
 
 struct Agreement {
   bool agrees = false;
@@ -16,11 +15,14 @@ struct Agreement {
   double allowed = 0;
   /// What differs most, or empty if they agree.
   std::string difference = {};
+  /// False if shapes or dtypes differ, so that no element was compared.
+  bool comparable = true;
 };
 
 /// Floats agree within `tolerance` times the largest finite magnitude in `expected`, and integers
-/// if they are equal. It calls no backend, so none can judge itself.
+/// if they are equal. The default is 4 epsilons for a half type, and otherwise 1e-4. It calls no
+/// backend, so none can judge itself.
 OPDOCK_API Agreement compare(const Tensor& actual, const Tensor& expected,
-                             double tolerance = kDefaultTolerance);
+                             std::optional<double> tolerance = {});
 
 }  // namespace opdock
