@@ -260,8 +260,9 @@ std::string emit_calls(const Library& library, const Family& family) {
   if (std::ranges::any_of(family.entries, has_own_rule)) {
     out.add("#include <{}/shape/{}.hpp>", library.prefix, family.name);
   }
-  for (const Entry& entry : family.entries)
+  for (const Entry& entry : family.entries) {
     CallWriter(out, library, entry, family.name + ".cpp").write();
+  }
   return std::move(out).text();
 }
 

@@ -68,8 +68,9 @@ void emit_entry(Lines& out, const Entry& entry) {
   for (const Overload& overload : entry.overloads) out.add("{}", overload.signature.text());
   out.add("```\n\n{}\n\n- Kind: {}", escaped(entry.doc), name(entry.kind));
   if (entry.definition) out.add("- Definition: `{}`", entry.definition.text);
-  if (entry.decompose && !entry.decomposes_in_cpp())
+  if (entry.decompose && !entry.decomposes_in_cpp()) {
     out.add("- Expands to: `{}`", entry.decompose.text);
+  }
   if (entry.has_kernel()) emit_kernel(out, entry);
 }
 

@@ -53,14 +53,16 @@ void read_kind(Entry& entry, const Fields& fields) {
   if (entry.has_kernel()) return;
   for (const char* key : {"dtypes", "adapts", "omit", "choices", "outputs", "assumes", "check",
                           "promote", "definition", "tolerance", "cases"}) {
-    if (fields.at(key))
+    if (fields.at(key)) {
       fields.at(key).fail(fmt::format("`{}` is for an operator with a kernel", key));
+    }
   }
 }
 
 void read_kernel_parameters(Entry& entry, const Fields& fields) {
-  for (const YamlNode& item : fields.at("omit").items())
+  for (const YamlNode& item : fields.at("omit").items()) {
     parameter_named(entry, item).omitted = true;
+  }
   for (const YamlNode& item : fields.at("adapts").items()) {
     Parameter& parameter = parameter_named(entry, item);
     if (!parameter.holds_tensors()) item.fail("only a tensor can be adapted");
@@ -74,8 +76,9 @@ void read_kernel_parameters(Entry& entry, const Fields& fields) {
   for (const auto& [key, list] : fields.at("choices").entries("choices")) {
     Parameter& parameter = parameter_named(entry, key);
     if (parameter.type != Type::kString) key.fail("only a str has choices");
-    for (const YamlNode& item : list.items())
+    for (const YamlNode& item : list.items()) {
       parameter.choices.push_back(identifier(item, "a choice"));
+    }
   }
   for (Parameter& parameter : entry.signature.parameters) {
     // A kernel reads these from its output.
@@ -113,6 +116,9 @@ void check_pointwise(const Entry& entry, const Fields& fields) {
   if (inputs < 1 || inputs > 3 || entry.signature.results != 1 ||
       !std::all_of(parameters.begin(), parameters.begin() + inputs, is_input)) {
     entry.place.fail("a pointwise operator starts with one to three tensors, and has one result");
+  }
+  if (lower_case(entry.shape.text) == "pointwise_select" && inputs < 2) {
+    entry.place.fail("pointwise_select needs a mask and a tensor to select from");
   }
   check_definition(entry, fields.at("definition"));
 }

@@ -17,8 +17,9 @@ bool is_digit(unsigned char c) { return std::isdigit(c) != 0; }
 
 std::string replace_tokens(std::string_view text, const std::map<std::string, std::string>& with) {
   std::string result;
-  for (const std::string& token : split(text))
+  for (const std::string& token : split(text)) {
     result += with.contains(token) ? with.at(token) : token;
+  }
   return result;
 }
 
@@ -26,7 +27,11 @@ std::map<std::string, std::string> quoted_choices(const Entry& entry) {
   std::map<std::string, std::string> positions;
   for (const Parameter& parameter : entry.signature.parameters) {
     for (size_t i = 0; i < parameter.choices.size(); ++i) {
-      positions['"' + parameter.choices[i] + '"'] = fmt::to_string(i);
+      const auto [at, fresh] =
+          positions.emplace('"' + parameter.choices[i] + '"', fmt::to_string(i));
+      if (!fresh && at->second != fmt::to_string(i)) {
+        entry.place.fail(fmt::format("the choice {} has two positions; give it one", at->first));
+      }
     }
   }
   return positions;

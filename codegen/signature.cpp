@@ -13,6 +13,10 @@
 namespace opdock::codegen {
 namespace {
 
+constexpr std::string_view kGeneratedNames[] = {"call",    "error",   "inputs", "into",
+                                                "keys",    "pin",     "result", "result0",
+                                                "result1", "result2", "spec"};
+
 class Parser {
  public:
   explicit Parser(std::string_view text) : rest_(text) {}
@@ -137,6 +141,9 @@ Signature parse_signature(std::string_view text) {
   for (const Parameter& parameter : parameters) {
     if (std::ranges::count(parameters, parameter.name, &Parameter::name) > 1) {
       fail("two arguments are named \"{}\"", parameter.name);
+    }
+    if (std::ranges::count(kGeneratedNames, parameter.name) > 0) {
+      fail("generated code uses the name \"{}\"; give the argument another", parameter.name);
     }
     if (parameter.default_value) cpp_default(parameter);
     const bool first = &parameter == parameters.data();

@@ -121,8 +121,9 @@ std::string cpp_default(const Parameter& parameter) {
   if (type == Type::kIntList && is_a<int64_t>(text)) return "{" + text + "}";
   if (type == Type::kIntList && is_int_list(text)) return "{" + inner + "}";
   if (type == Type::kString && is_quoted_word(text)) return '"' + inner + '"';
-  if (type == Type::kMemoryFormat && text == "contiguous_format")
+  if (type == Type::kMemoryFormat && text == "contiguous_format") {
     return "MemoryFormat::kContiguous";
+  }
   fail("the default {} does not suit \"{}\", which is {}", text, parameter.name,
        parameter.written_type);
 }
@@ -134,10 +135,16 @@ std::vector<KernelParameter> kernel_parameters(const Entry& entry) {
     const bool optional_number =
         parameter.optional && parameter.type >= Type::kBool && parameter.type <= Type::kFloat;
     const Spelling& as = spelling(optional_number ? Type::kScalar : parameter.type);
-    result.push_back({parameter.name, std::string(as.c), std::string(as.plugin)});
+    std::string c_type(as.c);
+    // The kernel gets a position, so the choices are part of its signature.
+    if (!parameter.choices.empty()) {
+      c_type += fmt::format(" /* {} */", fmt::join(parameter.choices, ", "));
+    }
+    result.push_back({parameter.name, c_type, std::string(as.plugin)});
   }
-  for (const std::string& name : entry.outputs)
+  for (const std::string& name : entry.outputs) {
     result.push_back({name, "const OpdockTensor*", "Out"});
+  }
   return result;
 }
 

@@ -7,6 +7,7 @@ include(GoogleTest)
 
 # Test programs, and plugins that only tests load, stay out of bin/ and lib/.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)
+set(CMAKE_BUILD_WITH_INSTALL_RPATH OFF)
 
 # opdock_add_test(NAME SOURCES FILE... LIBRARIES TARGET...)
 function(opdock_add_test name)

@@ -12,8 +12,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
+std::string_view environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
 /// A path in a config is relative to the config, never to the working directory.
 std::string path_from(const YamlNode& node, const std::string& path) {
+  if (path.starts_with("~/")) return std::string(environment("HOME")) + path.substr(1);
   return (fs::absolute(node.file()).parent_path() / path).lexically_normal().string();
 }
 
@@ -28,7 +34,8 @@ std::string read_plugin(const YamlNode& node) {
 
 BackendConfig read_backend(const YamlNode& node) {
   if (!node.is_map()) return {.plugin = read_plugin(node), .origin = node.origin()};
-  const auto fields = node.fields("a backend", {"name", "optional", "options"});
+  const auto fields = node.fields("a backend, whose own settings go under `options`",
+                                  {"name", "optional", "options"});
   BackendConfig backend{.plugin = read_plugin(fields.at("name")),
                         .origin = fields.at("name").origin()};
   if (fields.at("optional")) backend.optional = fields.at("optional").flag("optional");
@@ -39,18 +46,14 @@ BackendConfig read_backend(const YamlNode& node) {
   return backend;
 }
 
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 }  // namespace
 
 FallbackPolicy parse_fallback_policy(std::string_view text) {
   const std::string names[] = {"allow", "warn", "error"};
   const auto* found = std::ranges::find(names, lower_case(text));
-  if (found == std::end(names))
+  if (found == std::end(names)) {
     fail("unknown fallback policy \"{}\"; {}", text, suggest(text, names));
+  }
   return static_cast<FallbackPolicy>(found - names);
 }
 
@@ -79,7 +82,13 @@ Config Config::from_file(const fs::path& file) {
 }
 
 Config Config::from_environment() {
-  if (const fs::path named = environment("OPDOCK_CONFIG"); !named.empty()) return from_file(named);
+  if (const fs::path named = environment("OPDOCK_CONFIG"); !named.empty()) {
+    std::error_code ignored;
+    if (fs::exists(named, ignored)) return from_file(named);
+    fail(ErrorCode::kUnavailable,
+         "OPDOCK_CONFIG names {}, and there is no such config file; correct or unset it",
+         named.string());
+  }
   // A relative folder would lead into the working directory.
   fs::path folder = environment("XDG_CONFIG_HOME");
   if (!folder.is_absolute()) folder = fs::path(environment("HOME")) / ".config";
@@ -100,6 +109,7 @@ void Config::select_backends(std::string_view list) {
     selected.back().optional = false;
   }
   if (selected.empty()) fail("the list of backends is empty; write one like onednn,reference");
+  replaced.insert(replaced.begin(), backends.begin(), backends.end());
   backends = std::move(selected);
 }
 

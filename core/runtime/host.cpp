@@ -80,27 +80,36 @@ void* scratch(OpdockCall* call, size_t bytes) noexcept try {
   return nullptr;
 }
 
-/// Each backend has its own copy of the table, whose address tells it from the others.
-const void* owner_of(const OpdockCall& call) { return call.host; }
+/// Each backend has its own copy of the host's table, whose address tells it from the others.
+PreparedCache::Key key_of(const OpdockCall& call, const void* key, size_t key_bytes,
+                          const OpdockStorage* source) {
+  return {
+      call.host, source != nullptr ? source->id : 0, {static_cast<const char*>(key), key_bytes}};
+}
 
-void* find_prepared(OpdockCall* call, const void* key, size_t key_bytes) noexcept try {
+/// What comes from a storage that can change serves one call alone.
+bool is_lasting(const OpdockStorage* source) {
+  return source == nullptr || (source->flags & OPDOCK_STORAGE_CONSTANT) != 0;
+}
+
+void* find_prepared(OpdockCall* call, const void* key, size_t key_bytes,
+                    const OpdockStorage* source) noexcept try {
+  if (!is_lasting(source)) return nullptr;
   PreparedCache::State state =
-      PreparedCache::instance().find(owner_of(*call), {static_cast<const char*>(key), key_bytes});
+      PreparedCache::instance().find(key_of(*call, key, key_bytes, source));
   return state ? hold(*call, 0, std::move(state))->state.get() : nullptr;
 } catch (const std::exception&) {
   return nullptr;
 }
 
 bool keep_prepared(OpdockCall* call, const void* key, size_t key_bytes,
-                   const OpdockPrepared* prepared) noexcept try {
-  const PreparedCache::State state(prepared->state, [destroy = prepared->destroy](void* old) {
+                   const OpdockPrepared* given) noexcept try {
+  const OpdockPrepared prepared = read_struct(*given);
+  const PreparedCache::State state(prepared.state, [destroy = prepared.destroy](void* old) {
     if (destroy != nullptr) destroy(old);
   });
-  const OpdockStorage* source = prepared->source;
-  // What comes from a storage that can change serves this call alone.
-  if (source == nullptr || (source->flags & OPDOCK_STORAGE_CONSTANT) != 0) {
-    PreparedCache::instance().keep(owner_of(*call), {static_cast<const char*>(key), key_bytes},
-                                   state, source != nullptr ? source->id : 0);
+  if (is_lasting(prepared.source)) {
+    PreparedCache::instance().keep(key_of(*call, key, key_bytes, prepared.source), state);
   }
   hold(*call, 0, state);
   return true;

@@ -3,6 +3,8 @@
 
 #include <opdock/backend.hpp>
 
+#include <algorithm>
+#include <cstring>
 #include <set>
 
 struct OpdockError {
@@ -19,6 +21,15 @@ struct OpdockRegistrar {
 namespace opdock {
 
 extern const OpdockHost kHostTable;
+
+/// A plugin's struct at our size: a smaller one reads as zeros at its end, and a larger one's end
+/// is not read.
+template <class Struct>
+Struct read_struct(const Struct& theirs) {
+  Struct ours{};
+  std::memcpy(&ours, &theirs, std::min<size_t>(theirs.struct_size, sizeof ours));
+  return ours;
+}
 
 /// Frees a plugin's error, and returns it as ours.
 Error take_error(OpdockStatus status);

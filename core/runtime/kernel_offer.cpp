@@ -1,9 +1,6 @@
 // Matching a plugin's kernels with the host's operators.
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cstring>
-
 #include "host.hpp"
 
 namespace opdock {
@@ -31,9 +28,7 @@ std::string objection(const Backend& backend, const Operator& op, const OpdockKe
 }  // namespace
 
 void add_kernel(Backend& backend, const OpdockKernel& offered) {
-  // A smaller struct reads as zeros at its end, and a larger one's end is not read.
-  OpdockKernel kernel{};
-  std::memcpy(&kernel, &offered, std::min<size_t>(offered.struct_size, sizeof kernel));
+  const OpdockKernel kernel = read_struct(offered);
   const OpdockSignature* signature = kernel.signature;
   if (signature == nullptr || !OPDOCK_HAS(OpdockSignature, signature, hash) ||
       signature->op == nullptr) {

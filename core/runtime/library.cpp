@@ -54,6 +54,10 @@ class KeepFloatEnvironment {
 decltype(&opdock_plugin_entry) load_entry(const fs::path& library) {
   namespace dll = boost::dll;
   std::error_code error;
+  if (fs::is_directory(library, error)) {
+    fail("{} is a folder; name the library or the manifest in it, or add it to plugin_paths",
+         library.string());
+  }
   if (!fs::is_regular_file(library, error)) {
     fail(ErrorCode::kUnavailable, "there is no library file {}; build it or correct the path",
          library.string());

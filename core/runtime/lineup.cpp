@@ -45,15 +45,21 @@ std::vector<BackendConfig> listed_backends(const Config& config) {
   return {{.plugin = kDefaultFirst}};
 }
 
+BackendConfig settings_of(const Pin& pin, const Config& config) {
+  for (const std::vector<BackendConfig>* list : {&config.backends, &config.replaced}) {
+    const auto found = std::ranges::find(*list, pin.plugin, &BackendConfig::plugin);
+    if (found != list->end()) return {found->plugin, found->optional, found->options};
+  }
+  return {pin.plugin};
+}
+
 void add_pin(const Pin& pin, const Config& config, Lineup& lineup) try {
   const std::vector<const Operator*> operators = require_operators(pin.pattern);
-  const auto listed = std::ranges::find(config.backends, pin.plugin, &BackendConfig::plugin);
   const auto named = std::ranges::find_if(lineup.backends, [&](const Backend* backend) {
     return lower_case(backend->name) == lower_case(pin.plugin);
   });
-  BackendConfig entry = listed != config.backends.end() ? *listed : BackendConfig{pin.plugin};
-  entry.origin.clear();
-  const Backend* backend = named != lineup.backends.end() ? *named : load(entry, config);
+  const Backend* backend =
+      named != lineup.backends.end() ? *named : load(settings_of(pin, config), config);
   if (backend == nullptr) return;
 
   bool pinned = false;

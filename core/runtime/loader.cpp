@@ -5,9 +5,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cstdlib>
-#include <cstring>
 #include <list>
 #include <mutex>
 
@@ -42,13 +39,6 @@ OpenBackends& open_backends() {
   return *instance;
 }
 
-void close_backends() {
-  Router::retire_all();
-  PreparedCache::instance().clear();
-  const std::scoped_lock lock(open_backends().mutex);
-  for (OpenBackend& open : open_backends().all) open.close();
-}
-
 void check_abi(const fs::path& file, uint32_t least, uint32_t most) {
   if (least <= kHostTable.abi_max && most >= kHostTable.abi_min) return;
   fail(ErrorCode::kUnsupported, "{} is for plugin ABI {}, and this Opdock speaks ABI {}; {}",
@@ -65,15 +55,17 @@ fs::path manifest_of(const std::string& name, std::span<const fs::path> plugin_p
     names.push_back(found.name);
   }
   std::string hint = suggest(name, names);
-  if (!hint.ends_with('?'))
-    hint += "; for another, add its folder to plugin_paths or give its path";
+  // A name that is nearly another is a mistake, and not a plugin that this machine lacks.
+  const bool mistyped = hint.ends_with('?');
+  if (!mistyped) hint += "; for another, add its folder to plugin_paths or give its path";
   for (const fs::path& folder : plugin_paths) {
     std::error_code ignored;
     if (!fs::is_directory(folder, ignored)) {
       hint += fmt::format(" (plugin_paths has {}, which is no folder)", folder.string());
     }
   }
-  fail(ErrorCode::kUnavailable, "unknown backend \"{}\"; {}", name, hint);
+  fail(mistyped ? ErrorCode::kInvalidArgument : ErrorCode::kUnavailable,
+       "unknown backend \"{}\"; {}", name, hint);
 }
 
 /// The name is empty for a library that was given without its manifest.
@@ -94,8 +86,7 @@ OpdockPlugin agree(const fs::path& library) {
          kHostTable.abi_max);
   }
   check_abi(library, offered->abi_version, offered->abi_version);
-  OpdockPlugin plugin{};
-  std::memcpy(&plugin, offered, std::min<size_t>(offered->struct_size, sizeof plugin));
+  const OpdockPlugin plugin = read_struct(*offered);
   if (plugin.name == nullptr || plugin.open == nullptr) {
     fail("{} describes itself wrongly: its OpdockPlugin must set struct_size, name and open",
          library.string());
@@ -153,9 +144,14 @@ const Backend& load_backend(const BackendConfig& config, std::span<const fs::pat
   fresh.front().plugin = plugin;
   open(fresh.front());
   backends.all.splice(backends.all.begin(), fresh);
-  // Exit handlers run newest first, so this one comes before the plugin's static destructors.
-  std::atexit(close_backends);
   return backends.all.front().backend;
+}
+
+void shutdown() {
+  Router::retire_all();
+  PreparedCache::instance().clear();
+  const std::scoped_lock lock(open_backends().mutex);
+  for (OpenBackend& open : open_backends().all) open.close();
 }
 
 }  // namespace opdock

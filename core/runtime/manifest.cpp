@@ -27,7 +27,7 @@ void add_manifests(const fs::path& folder, std::vector<FoundPlugin>& found) {
 
 }  // namespace
 
-Manifest read_manifest(const fs::path& file) {
+Manifest read_manifest(const fs::path& file) try {
   const auto fields = YamlNode::load(file).fields("a manifest", {"name", "library", "abi"});
   Manifest manifest;
   manifest.name = fields.at("name").text("name");
@@ -37,6 +37,10 @@ Manifest read_manifest(const fs::path& file) {
   manifest.abi_max =
       static_cast<uint32_t>(abi.at("max").integer("abi.max", manifest.abi_min, INT32_MAX));
   return manifest;
+} catch (const Error& error) {
+  if (error.code() != ErrorCode::kInvalidArgument) throw;
+  fail("{} (a manifest reads {{name: acme, library: libacme.so, abi: {{min: 1, max: 1}}}})",
+       error.what());
 }
 
 std::vector<FoundPlugin> find_plugins(std::span<const fs::path> folders) {

@@ -7,21 +7,22 @@ PreparedCache& PreparedCache::instance() {
   return *cache;
 }
 
-PreparedCache::State PreparedCache::find(const void* owner, std::string_view key) {
+PreparedCache::State PreparedCache::find(const Key& key) {
   const std::scoped_lock lock(mutex_);
-  const auto found = by_key_.find({owner, key});
+  const auto found = by_key_.find(key);
   if (found == by_key_.end()) return nullptr;
   entries_.splice(entries_.begin(), entries_, found->second);
   return found->second->state;
 }
 
-void PreparedCache::keep(const void* owner, std::string_view key, State state, uint64_t source) {
+void PreparedCache::keep(const Key& key, State state) {
   Entries dropped;
   const std::scoped_lock lock(mutex_);
-  if (by_key_.contains({owner, key})) return;  // another thread was first
-  entries_.push_front({owner, std::string(key), std::move(state), source});
-  by_key_.emplace(Key{owner, entries_.front().key}, entries_.begin());
-  if (source != 0) by_source_.emplace(source, entries_.begin());
+  if (by_key_.contains(key)) return;  // another thread was first
+  Entry& entry = entries_.emplace_front(Entry{key, std::string(key.bytes), std::move(state)});
+  entry.key.bytes = entry.bytes;
+  by_key_.emplace(entry.key, entries_.begin());
+  if (key.source != 0) by_source_.emplace(key.source, entries_.begin());
   if (entries_.size() > kMostEntries) move_out(std::prev(entries_.end()), dropped);
 }
 
@@ -40,8 +41,8 @@ void PreparedCache::clear() noexcept {
 }
 
 void PreparedCache::move_out(Entries::iterator entry, Entries& to) noexcept {
-  by_key_.erase({entry->owner, entry->key});
-  for (auto [at, end] = by_source_.equal_range(entry->source); at != end; ++at) {
+  by_key_.erase(entry->key);
+  for (auto [at, end] = by_source_.equal_range(entry->key.source); at != end; ++at) {
     if (at->second != entry) continue;
     by_source_.erase(at);
     break;

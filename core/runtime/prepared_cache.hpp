@@ -17,27 +17,32 @@ class PreparedCache {
   static constexpr size_t kMostEntries = 4096;
   using State = std::shared_ptr<void>;
 
+  struct Key {
+    const void* owner;  ///< keeps one backend's keys apart from another's
+    uint64_t source;    ///< the id of the storage that the state was derived from, or 0
+    std::string_view bytes;
+    bool operator==(const Key&) const = default;
+  };
+
   static PreparedCache& instance();
 
-  /// `owner` keeps one backend's keys apart from another's.
-  State find(const void* owner, std::string_view key);
-  /// `source` is the id of the storage that the state was derived from, or 0.
-  void keep(const void* owner, std::string_view key, State state, uint64_t source);
+  State find(const Key& key);
+  void keep(const Key& key, State state);
 
   void drop_derived_from(uint64_t source) noexcept;
   void clear() noexcept;
 
  private:
   struct Entry {
-    const void* owner;
-    std::string key;
+    Key key;
+    std::string bytes;  ///< what the key looks at
     State state;
-    uint64_t source;
   };
   using Entries = std::list<Entry>;
-  using Key = std::pair<const void*, std::string_view>;
   struct Hash {
-    size_t operator()(const Key& key) const { return std::hash<std::string_view>{}(key.second); }
+    size_t operator()(const Key& key) const {
+      return std::hash<std::string_view>{}(key.bytes) + key.source;
+    }
   };
 
   /// States are destroyed once the lock is gone, since that runs a plugin's code.

@@ -26,12 +26,21 @@ std::string_view without_namespace(std::string_view name) {
   return colons == std::string_view::npos ? name : name.substr(colons + 2);
 }
 
+/// Python prints aten::add.Tensor as torch.ops.aten.add.Tensor or aten.add.Tensor.
+std::string in_schema_spelling(std::string_view pattern) {
+  std::string name = lower_case(pattern);
+  if (name.starts_with("torch.ops.")) name.erase(0, std::size("torch.ops.") - 1);
+  if (name.starts_with("aten.")) name.replace(std::size("aten") - 1, 1, "::");
+  return name;
+}
+
 /// The operator's name, cut to the parts that `pattern` has.
 std::string spelled_like(std::string_view pattern, const Operator& op) {
   std::string_view name = op.name();
   if (pattern.find(':') == std::string_view::npos) name = without_namespace(name);
-  if (pattern.find('.') == std::string_view::npos)
+  if (pattern.find('.') == std::string_view::npos) {
     return std::string(name.substr(0, name.find('.')));
+  }
   return std::string(name) + (name.find('.') == std::string_view::npos ? ".default" : "");
 }
 
@@ -42,8 +51,9 @@ void Operator::define(Typed function, Boxed adapter) {
   const std::scoped_lock lock(all.mutex);
   // Index 0 stays free, so that an operator that is not defined yet has no route.
   const size_t index = all.by_name.size() + 1;
-  if (index >= kMaxOperators)
+  if (index >= kMaxOperators) {
     fail("{} is past the limit of {} operators", name(), kMaxOperators - 1);
+  }
   if (!all.by_name.emplace(name(), this).second) fail("{} is defined twice", name());
   typed_ = function;
   boxed_ = adapter;
@@ -67,10 +77,10 @@ std::vector<const Operator*> all_operators() {
 }
 
 std::vector<const Operator*> match_operators(std::string_view pattern) {
-  const std::string glob(pattern);
+  const std::string glob = in_schema_spelling(pattern);
   std::vector<const Operator*> operators = all_operators();
   std::erase_if(operators, [&](const Operator* op) {
-    return fnmatch(glob.c_str(), spelled_like(pattern, *op).c_str(), FNM_CASEFOLD) != 0;
+    return fnmatch(glob.c_str(), spelled_like(glob, *op).c_str(), FNM_CASEFOLD) != 0;
   });
   return operators;
 }
@@ -79,9 +89,10 @@ std::vector<const Operator*> require_operators(std::string_view pattern) {
   std::vector<const Operator*> operators = match_operators(pattern);
   if (!operators.empty()) return operators;
   std::vector<std::string> names;
-  for (const Operator* op : all_operators()) names.push_back(spelled_like(pattern, *op));
+  const std::string wanted = in_schema_spelling(pattern);
+  for (const Operator* op : all_operators()) names.push_back(spelled_like(wanted, *op));
   fail("unknown operator \"{}\"; {} (`opdock ops` lists them all)", pattern,
-       suggest(pattern, names));
+       suggest(wanted, names));
 }
 
 }  // namespace opdock

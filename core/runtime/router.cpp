@@ -19,7 +19,7 @@ namespace {
 struct Plan {
   struct Step {
     const Kernel* kernel = nullptr;
-    mutable std::atomic<uint64_t> fallbacks = 0;
+    std::atomic<uint64_t>* fallbacks = nullptr;
   };
 
   const Operator* op = nullptr;
@@ -71,7 +71,11 @@ struct Router::State {
   Lineup lineup;
   /// Mapped, so that it starts as zeros and costs memory only for the operators that are called.
   Tables* tables;
+  /// For a router inside a pinned composite, the one that the user made. It keeps the counts.
+  const State* outermost;
   mutable std::deque<Plan> plans = {};
+  mutable std::map<std::pair<const Operator*, const Backend*>, std::atomic<uint64_t>> fallbacks =
+      {};
 
   /// Routers never end, since another thread may be in the middle of a call.
   static std::vector<const Router*>& all() {
@@ -79,16 +83,18 @@ struct Router::State {
     return *routers;
   }
 
-  static const Router& intern(const Lineup& lineup) {
+  static const Router& intern(const Lineup& lineup, const State* outermost) {
     const std::scoped_lock lock(routers_mutex());
     for (const Router* router : all()) {
-      if (router->state_->lineup == lineup) return *router;
+      if (router->state_->lineup == lineup && router->state_->outermost == outermost) {
+        return *router;
+      }
     }
     void* memory =
         mmap(nullptr, sizeof(Tables), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) fail(ErrorCode::kOutOfMemory, "out of memory");
     auto* tables = static_cast<Tables*>(memory);
-    tables->routes.router = all().emplace_back(new Router(new State{lineup, tables}));
+    tables->routes.router = all().emplace_back(new Router(new State{lineup, tables, outermost}));
     tables->routes.known_unpinned = lineup.pins.empty();
     return *tables->routes.router;
   }
@@ -108,19 +114,19 @@ struct Router::State {
       std::erase(order.backends, pin->second);
       order.backends.insert(order.backends.begin(), pin->second);
     }
-    // Expanding is no fallback, so only the preferred backend may override a composite.
     const bool composite = op.schema().kind == OpKind::kComposite;
-    std::vector<const Kernel*> kernels;
-    for (const Backend* backend : order.backends) {
-      if (const Kernel* kernel = backend->kernel(op)) kernels.push_back(kernel);
-      if (composite) break;
-    }
     Plan* plan = &plans.emplace_back();
     plan->op = &op;
     plan->preferred = order.backends.front();
-    if (composite) plan->inside = &intern(order);
-    plan->steps = std::vector<Plan::Step>(kernels.size());
-    for (size_t i = 0; i < kernels.size(); ++i) plan->steps[i].kernel = kernels[i];
+    const State* root = outermost != nullptr ? outermost : this;
+    if (composite) plan->inside = order == lineup ? tables->routes.router : &intern(order, root);
+    for (const Backend* backend : order.backends) {
+      if (const Kernel* kernel = backend->kernel(op)) {
+        plan->steps.push_back({kernel, &root->fallbacks[{&op, backend}]});
+      }
+      // Expanding is no fallback, so only the preferred backend may override a composite.
+      if (composite) break;
+    }
 
     const Kernel* first = plan->preferred->kernel(op);
     if (first != nullptr && first->typed != nullptr && first->accepts == nullptr &&
@@ -141,7 +147,7 @@ struct Router::State {
            "{} would fall back to \"{}\", because {}; pin it to \"{}\" or set fallback to warn",
            plan.op->name(), next, why_not(plan, dtypes), next);
     }
-    if (step.fallbacks.fetch_add(1, std::memory_order_relaxed) == 0 &&
+    if (step.fallbacks->fetch_add(1, std::memory_order_relaxed) == 0 &&
         lineup.fallback == FallbackPolicy::kWarn) {
       log_message(LogLevel::kWarning, fmt::format("{} falls back to \"{}\", because {}",
                                                   plan.op->name(), next, why_not(plan, dtypes)));
@@ -149,7 +155,9 @@ struct Router::State {
   }
 };
 
-const Router& Router::get(const Config& config) { return State::intern(load_lineup(config)); }
+const Router& Router::get(const Config& config) {
+  return State::intern(load_lineup(config), nullptr);
+}
 
 const Router& Router::current() {
   if (current_routes().router == nullptr) {
@@ -161,6 +169,11 @@ const Router& Router::current() {
 
 const RouteTable& Router::table() const { return state_->tables->routes; }
 
+const Route& Router::route(const Operator& op) const {
+  state_->plan(op);
+  return table().routes[op.index()];
+}
+
 std::span<const Backend* const> Router::backends() const { return state_->lineup.backends; }
 
 const Router& Router::inside(const Operator& composite) const {
@@ -169,7 +182,7 @@ const Router& Router::inside(const Operator& composite) const {
 
 const Kernel* Router::select(const Operator& op, DTypeSet dtypes, std::span<const OpdockValue> args,
                              bool needs_strides) const {
-  if (retired) fail(ErrorCode::kUnavailable, "the process is ending, and its backends have closed");
+  if (retired) fail(ErrorCode::kUnavailable, "the backends have been shut down");
   const Plan& plan = state_->plan(op);
   for (const Plan::Step& step : plan.steps) {
     if (needs_strides && step.kernel->contiguous_only) continue;
@@ -186,13 +199,13 @@ const Kernel* Router::select(const Operator& op, DTypeSet dtypes, std::span<cons
 
 std::vector<Fallback> Router::fallbacks() const {
   std::vector<Fallback> fallbacks;
-  for (const Operator* op : all_operators()) {
-    const Plan* plan = state_->tables->plans[op->index()].load();
-    if (plan == nullptr) continue;
-    for (const Plan::Step& step : plan->steps) {
-      if (step.fallbacks > 0) fallbacks.push_back({op, step.kernel->backend, step.fallbacks});
-    }
+  const std::scoped_lock lock(routers_mutex());
+  for (const auto& [served, calls] : state_->fallbacks) {
+    if (calls > 0) fallbacks.push_back({served.first, served.second, calls});
   }
+  std::ranges::sort(fallbacks, {}, [](const Fallback& fallback) {
+    return std::pair(fallback.op->name(), std::string_view(fallback.served_by->name));
+  });
   return fallbacks;
 }
 

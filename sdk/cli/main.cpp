@@ -1,4 +1,5 @@
 // The command line. Only this file pays for compiling CLI11.
+#include <opdock/backend.hpp>
 #include <opdock/fail.hpp>
 
 #include <fmt/format.h>
@@ -175,6 +176,7 @@ int dispatch(int argc, char** argv) {
 int main(int argc, char** argv) try {
   opdock::set_log_handler(opdock::cli::tell_log);
   const int status = opdock::cli::dispatch(argc, argv);
+  opdock::shutdown();
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
     opdock::fail("cannot write the result: {}", std::strerror(errno));
   }

@@ -35,8 +35,9 @@ Candidate try_loading(const BackendConfig& entry, const Config& config) {
 std::vector<Candidate> survey(const Config& config) {
   std::vector<BackendConfig> entries = config.backends;
   const auto add = [&](const std::string& plugin) {
-    if (std::ranges::count(entries, plugin, &BackendConfig::plugin) == 0)
+    if (std::ranges::count(entries, plugin, &BackendConfig::plugin) == 0) {
       entries.push_back({plugin});
+    }
   };
   for (const Pin& pin : config.pins) add(pin.plugin);
   const std::vector<FoundPlugin> found = find_plugins(config.plugin_paths);

@@ -16,6 +16,8 @@ install(DIRECTORY ${opdock_GENERATED}/host/ ${opdock_GENERATED}/plugin/ DESTINAT
 get_target_property(dlpack_folder dlpack::dlpack INTERFACE_INCLUDE_DIRECTORIES)
 install(FILES ${dlpack_folder}/dlpack/dlpack.h DESTINATION include/opdock/dependencies/dlpack)
 
+get_target_property(yaml_library yaml-cpp::yaml-cpp LOCATION)
+cmake_path(GET yaml_library PARENT_PATH dependency_folder)
 get_target_property(abi opdock::plugin OPDOCK_ABI_VERSION)
 configure_package_config_file(opdockConfig.cmake.in opdockConfig.cmake
   INSTALL_DESTINATION lib/cmake/opdock)

@@ -42,6 +42,15 @@ void expect_mistake(const std::string& text, const char* cause, int64_t line = 0
   }
 }
 
+TEST(Mistakes, ThatWouldBreakGeneratedCode) {
+  const std::string rest = "', doc: G., definition: x, shape: pointwise";
+  expect_mistake("- {op: 'acme::g(Tensor keys) -> Tensor" + rest + "}", "uses the name \"keys\"");
+  expect_mistake("- {op: 'acme::g(Tensor a) -> Tensor" + rest + "_select}", "needs a mask and");
+  expect_mistake("- {op: 'acme::g(Tensor t, str a, str b) -> Tensor" + rest +
+                     ", choices: {a: [lo, hi], b: [hi, lo]}}",
+                 "has two positions");
+}
+
 TEST(Mistakes, InTheFile) {
   expect_mistake("op: 1", "a schema file is a list of operators");
   expect_mistake(std::string(kKernel) + "  dtypes: [float32", "this is not valid YAML");

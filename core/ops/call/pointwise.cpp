@@ -1,4 +1,5 @@
 #include <opdock/call/pointwise.hpp>
+#include <opdock/router.hpp>
 
 namespace opdock::call {
 namespace {
@@ -43,7 +44,7 @@ bool writes_over(const Tensor& into, const Tensor& input) {
     }
   }
   if (wide != nullptr) {
-    const Route& route = current_routes().routes[op.index()];
+    const Route& route = Router::current().route(op);
     spec.via_float32 = !route.takes(dtype_) || !route.wide_numbers;
     if (spec.via_float32) dtype_ = kFloat32;
   }

@@ -26,8 +26,11 @@ std::string read_text(const std::filesystem::path& file) {
     fail(ErrorCode::kUnavailable, "cannot read {}: {}", file.string(),
          std::generic_category().message(errno));
   }
-  if (text.size() > kMostBytes)
+  if (text.size() > kMostBytes) {
     fail("{} is over the limit of 1 MiB for a YAML file", file.string());
+  }
+  // YAML ends a line at a lone CR too, and yaml-cpp does not.
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   return text;
 }
 
@@ -40,10 +43,13 @@ YamlNode YamlNode::load(const std::filesystem::path& file) {
   } catch (const YAML::DeepRecursion& error) {
     YamlNode({}, file.string(), error.mark).fail("lists and maps are nested too deeply");
   } catch (const YAML::Exception& error) {
+    const char* fix = error.msg.find("anchor") != std::string::npos ||
+                              error.msg.find("alias") != std::string::npos
+                          ? "put quotes around text that starts with * or &"
+                          : "check the brackets, the quotes and the spaces, which cannot be tabs "
+                            "or no-break spaces";
     YamlNode({}, file.string(), error.mark)
-        .fail(fmt::format("this is not valid YAML: {}; check the brackets, the quotes and the "
-                          "indentation, which takes spaces and no tabs",
-                          error.msg));
+        .fail(fmt::format("this is not valid YAML: {}; {}", error.msg, fix));
   }
   const auto is_filled = [](const YAML::Node& document) { return !document.IsNull(); };
   const auto first = std::ranges::find_if(documents, is_filled);
@@ -102,7 +108,10 @@ std::vector<YamlNode> YamlNode::items() const {
 
 std::vector<std::pair<YamlNode, YamlNode>> YamlNode::entries(std::string_view what) const {
   if (!*this) return {};
-  if (!is_map()) fail(fmt::format("{} must be a map, with lines of the form \"key: value\"", what));
+  if (!is_map()) {
+    fail(fmt::format("{} must be a map, as in {{key: value}}, with a plain space after each colon",
+                     what));
+  }
   std::vector<std::pair<YamlNode, YamlNode>> entries;
   std::set<std::string> seen;
   for (const auto& entry : node_) {

@@ -95,8 +95,9 @@ HWY_INLINE void add_taps(D d, const Convolution& c, const Block<T>& block, int64
       for (int64_t left = inputs; left > 0; --left, line += volume, tap += weight_step) {
         hn::Vec<D> v;
         unrolled<Channels>([&](int r) HWY_ATTR {
-          if (r == 0 || Depthwise)
+          if (r == 0 || Depthwise) {
             v = columns.read(block.images, block.input[r] + line, hn::Zero(d));
+          }
           sums[r] = hn::MulAdd(hn::Set(d, block.weight[r][tap]), v, sums[r]);
         });
       }

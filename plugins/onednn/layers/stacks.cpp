@@ -177,8 +177,9 @@ bool suits_onednn(const Stacks& s) {
   const int64_t rows = s.out.sizes[1];
   const int64_t each = multiply_adds(s) / s.out.sizes[0];
   if (each < kLeastForPacked) return false;
-  if (has_constant_weights(s) || operand_type(s.out.dtype, s.left.sizes[2]) == plugin::bf16)
+  if (has_constant_weights(s) || operand_type(s.out.dtype, s.left.sizes[2]) == plugin::bf16) {
     return true;
+  }
   return each >= kLeastForUnpacked && std::min(rows, s.out.sizes[2]) >= kLeastUnpackedSide;
 }
 

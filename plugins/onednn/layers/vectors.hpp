@@ -57,8 +57,9 @@ HWY_INLINE void each_vector(D /*d*/, int64_t size, const Body& body) {
 template <int N, class D, class Body>
 HWY_INLINE void each_group(D d, int64_t size, const Body& body) {
   int64_t done = 0;
-  for (; done + N * kLanes<D> <= size; done += N * kLanes<D>)
+  for (; done + N * kLanes<D> <= size; done += N * kLanes<D>) {
     body.template operator()<N>(done, Whole());
+  }
   each_vector(d, size - done, [&](int64_t i, auto count) HWY_ATTR {
     body.template operator()<1>(done + i, count);
   });

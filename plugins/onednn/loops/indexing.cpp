@@ -32,8 +32,9 @@ struct Lookup {
   int64_t offset(const char* address) const {
     int64_t index = *reinterpret_cast<const int64_t*>(address);
     if (least != 0) index += (index >> 63) & size;
-    if (static_cast<uint64_t>(index) >= static_cast<uint64_t>(size))
+    if (static_cast<uint64_t>(index) >= static_cast<uint64_t>(size)) {
       refuse(address, dim, least, size);
+    }
     return index * step;
   }
 
@@ -115,8 +116,9 @@ void embedding(Call& call, In weight, In indices, Out out) {
 /// Checks several indices of one shape, and adds them up to offsets in bytes, with these strides.
 const int64_t* offsets_of(const Call& call, In self, InList indices, In any, int64_t* strides) {
   int64_t count = 1;
-  for (int64_t d = any.dim() - 1; d >= 0; --d)
+  for (int64_t d = any.dim() - 1; d >= 0; --d) {
     strides[d] = std::exchange(count, count * any.size(d));
+  }
   auto* offsets = call.scratch<int64_t>(count);
   parallel_for(call, count, kComputingGrain / 8, [&](int64_t begin, int64_t end) {
     std::memset(offsets + begin, 0, (end - begin) * sizeof *offsets);

@@ -36,8 +36,9 @@ struct Pointwise {
     const Out out = std::get<sizeof...(Args) - 1>(args);
     const DType dtype = out.dtype() == boolean ? std::get<kInputs - 1>(args).dtype() : out.dtype();
     uint32_t wide = 0;
-    if (dtype == f16 || dtype == bf16)
+    if (dtype == f16 || dtype == bf16) {
       wide = ((std::get<I>(args).dtype() == f32 ? 2U << I : 0) | ...);
+    }
     run_elementwise(call, {loops[dtype], attributes.data(), grain, false, wide}, out,
                     std::get<I>(args)...);
   }

@@ -148,8 +148,9 @@ class Planner {
     }
     // Room for each pair of special numbers.
     const Sizes many{.lengths = {4099}, .others = {1, 1}, .least_ranges = true};
-    for (const Values values : {kSweep, kSpecial})
+    for (const Values values : {kSweep, kSpecial}) {
       add(probe(values, elementwise_ ? many : roomy()));
+    }
     // Scalar and strided loops often have arithmetic of their own.
     add(probe(kSpecial, elementwise_ ? many : roomy()));
     probes_.back().name = "special-stepped";

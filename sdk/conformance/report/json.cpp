@@ -39,8 +39,9 @@ std::string to_json(const Report& report) {
                              {"ok", report.ok()}},
                             report.total());
   result["operators"] = Json::array();
-  for (const OperatorReport& op : report.operators)
+  for (const OperatorReport& op : report.operators) {
     result["operators"].push_back(operator_json(op));
+  }
   // A plugin's message need not be valid UTF-8.
   return result.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }

@@ -51,8 +51,9 @@ std::string advice(std::span<const Operator* const> ops) {
     }
   }
   if (views) return "a view never reaches a plugin, so leave it out";
-  if (near.empty())
+  if (near.empty()) {
     return "a composite runs as other operators, and docs/operators.md lists those with kernels";
+  }
   return fmt::format("a composite runs as other operators, so try --op {}",
                      fmt::join(near, " --op "));
 }

@@ -45,6 +45,9 @@ TEST(Views, ReshapeCopiesOnlyWhenNoStridesWouldDo) {
 TEST(Views, ExtremeArgumentsDoNotOverflow) {
   const Tensor x = counting({3, 2});
   EXPECT_THAT(elements(slice(x, 0, INT64_MIN, INT64_MAX, INT64_MAX)), testing::ElementsAre(0, 1));
+  EXPECT_EQ(full({1}, UINT64_MAX, kFloat32).item().to_double(), 0x1p64);
+  EXPECT_ERROR(arange((int64_t{1} << 60) + 1, int64_t{1} << 60, 2), "do not lead");
+  EXPECT_ERROR(arange(0, 1e300, 5e299, kInt64), "does not fit in int64");
   EXPECT_ERROR(select(x, 0, INT64_MIN), "out of range");
   EXPECT_ERROR(view(x, {INT64_MAX, INT64_MAX, -1}), "too large");
   EXPECT_ERROR(expand(x, {INT64_MAX, 3, 2}), "too large");

@@ -24,6 +24,9 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   add_plain_plugin(flushing FLUSH_TO_ZERO)
 endif()
 
+add_test(NAME Core.LoadsNoLibraryFromTheWorkingDirectory
+  COMMAND ${CMAKE_COMMAND} -DREADELF=${CMAKE_READELF} -DBUILD=${PROJECT_BINARY_DIR}
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/check_rpaths.cmake)
 add_test(NAME Core.IsUnder1MB
   COMMAND ${CMAKE_COMMAND} -DSTRIP=${CMAKE_STRIP} -DLIBRARY=$<TARGET_FILE:opdock_core>
           -P ${CMAKE_CURRENT_SOURCE_DIR}/check_size.cmake)

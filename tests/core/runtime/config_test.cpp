@@ -1,6 +1,7 @@
 #include <support/scratch_folder.hpp>
 #include <support/tensors.hpp>
 
+#include <algorithm>
 #include <cstdlib>
 
 namespace opdock::test {
@@ -63,6 +64,9 @@ TEST_F(ConfigFile, MeansTheSameHoweverItWasSaved) {
   const std::string clean = meaning(kClean);
   EXPECT_EQ(meaning("\xEF\xBB\xBF" + crlf), clean);
   EXPECT_EQ(meaning(utf16), clean);
+  std::string cr = "# a comment\n" + std::string(kClean);
+  std::ranges::replace(cr, '\n', '\r');
+  EXPECT_EQ(meaning(cr), clean);
   EXPECT_EQ(meaning("---\n" + std::string(kClean) + "---\n"), clean);
   EXPECT_EQ(meaning(R"(Backends:
   - {NAME: CUDA, Optional: tRue, Options: {Device: 0}}
@@ -85,6 +89,8 @@ TEST_F(ConfigFile, AnEmptyOneIsTheDefaults) {
 
 TEST_F(ConfigFile, PathsCountFromTheFile) {
   EXPECT_EQ(read("backends: ./lib/../libAcme.so").backends[0].plugin, folder.path() / "libAcme.so");
+  EXPECT_THAT(read("plugin_paths: ~/lib").plugin_paths[0].string(),
+              testing::Not(testing::HasSubstr("~")));
 }
 
 TEST_F(ConfigFile, AMistakeGivesItsPlaceAndTheFix) {
@@ -98,6 +104,7 @@ TEST_F(ConfigFile, AMistakeGivesItsPlaceAndTheFix) {
   EXPECT_ERROR(read("backends: a, b"), "several backends need brackets");
   EXPECT_ERROR(read("fallback: eror"), "1:11: unknown fallback policy \"eror\"; did you mean");
   EXPECT_ERROR(read("fallback: warn\nFallback: error"), "2:1: \"Fallback\" is given twice");
+  EXPECT_ERROR(read("ops:\n  *norm*: reference"), "put quotes around");
   EXPECT_ERROR(read("ops: [aten::mm]"), "ops must be a map");
   EXPECT_ERROR(read("- onednn"), "the config must be a map");
   EXPECT_ERROR(read("backends: [a\nfallback: warn"), "not valid YAML");

@@ -18,6 +18,7 @@ TEST(Operators, AreFoundAsUsersWriteThem) {
   EXPECT_THAT(matching("ADD"),
               ElementsAre("aten::add.Scalar", "aten::add.Tensor", "aten::add.out"));
   EXPECT_THAT(matching("aten::mm.default"), ElementsAre("aten::mm"));
+  EXPECT_THAT(matching("torch.ops.aten.add.Tensor"), ElementsAre("aten::add.Tensor"));
   EXPECT_THAT(matching("?mm.out"), ElementsAre("aten::bmm.out"));
   EXPECT_THAT(matching("core::*"), ElementsAre("core::random_bits"));
 }

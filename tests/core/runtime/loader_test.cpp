@@ -77,7 +77,7 @@ TEST(Loader, SaysWhyAFileDoesNotLoad) {
   EXPECT_ERROR(load("plian"), "unknown backend \"plian\"; did you mean \"plain\"?");
   EXPECT_ERROR(load("something_else"), "add its folder to plugin_paths");
   EXPECT_ERROR(load(folder.path() / "none.so"), "there is no library file");
-  EXPECT_ERROR(load(folder.path()), "there is no library file");
+  EXPECT_ERROR(load(folder.path()), "is a folder");
   EXPECT_ERROR(load(folder.write("text.so", "hello")), "is not a shared library");
   EXPECT_ERROR(load(folder.write("empty.so", "")), "is not a shared library");
   EXPECT_ERROR(load(folder.write("cut.so", library.substr(0, 5000))), "is cut short");

@@ -127,6 +127,13 @@ TEST(Router, AnOptionalBackendMayBeMissing) {
   EXPECT_THAT(warnings.all(), ElementsAre(HasSubstr("signatures differ")));
 }
 
+TEST(Router, AMistypedOptionalBackendGivesAWarning) {
+  const Warnings warnings;
+  EXPECT_THAT(names({.backends = {{.plugin = "refrence", .optional = true}}}),
+              ElementsAre("reference"));
+  EXPECT_THAT(warnings.all(), ElementsAre(HasSubstr("did you mean \"reference\"?")));
+}
+
 TEST(Router, ThreadsRouteAndCountTogether) {
   const Router& router = Router::get(plain(FallbackPolicy::kAllow));
   {
@@ -142,11 +149,33 @@ TEST(Router, ThreadsRouteAndCountTogether) {
   EXPECT_THAT(fallbacks(), ElementsAre("aten::exp reference 2000"));
 }
 
-TEST(Router, ACallAfterTheBackendsHaveClosedIsAnError) {
+TEST(Router, AFallbackInsideAPinnedCompositeIsCounted) {
+  Config config = plain(FallbackPolicy::kAllow, {{"aten::matmul", "plain"}});
+  config.select_backends("reference");
+  const UseBackends use(config);
+  matmul(counting({2, 2}), counting({2, 2}));
+  EXPECT_THAT(fallbacks(), ElementsAre("aten::mm reference 1"));
+}
+
+TEST(Router, APinnedBackendKeepsItsSettingsWhenOthersAreSelected) {
+  Config config{.backends = {{.plugin = "plain", .options = {{"fault", "driver"}}}},
+                .plugin_paths = {TEST_PLUGINS},
+                .pins = {{"aten::relu", "plain"}}};
+  Config optional = config;
+  optional.backends[0].optional = true;
+  config.select_backends("reference");
+  optional.select_backends("reference");
+  EXPECT_ERROR(names(config), "no driver");
+  EXPECT_THAT(names(optional), ElementsAre("reference"));
+}
+
+TEST(Router, CallsWorkWhileTheProcessEndsButNotAfterAShutdown) {
   const auto in_child = [] {
     std::atexit([] {
+      const bool worked = relu(tensor<float>({2})).item().to_int() == 2;
+      shutdown();
       const std::string message = error_of([] { relu(counting({1})); });
-      std::_Exit(message.find("the process is ending") == std::string::npos ? 1 : 0);
+      std::_Exit(worked && message.ends_with("have been shut down") ? 0 : 1);
     });
     configure(plain(FallbackPolicy::kAllow));
     relu(counting({1}));

@@ -38,6 +38,18 @@ TEST(Tensor, ViewsShareAVersion) {
   EXPECT_THAT(elements(base), ElementsAre(0, 1, 7, 3));
 }
 
+TEST(Tensor, NoWriteGoesUncountedBetweenThreads) {
+  const Tensor base = counting({2});
+  const auto write = [&](int64_t offset) {
+    const Tensor view = make_view(base, {1}, offset);
+    for (int i = 0; i < 200'000; ++i) view.note_write();
+  };
+  std::thread other(write, 0);
+  write(1);
+  other.join();
+  EXPECT_EQ(base.version(), 400'000);
+}
+
 TEST(Tensor, RefusesGeometryThatCannotBe) {
   const Tensor base = counting({6});
   EXPECT_ERROR(allocate_tensor({2, -1}, kBool), "negative");

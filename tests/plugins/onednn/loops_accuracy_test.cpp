@@ -73,8 +73,9 @@ std::vector<T> arguments() {
 template <class T>
 double ulp_error(T got, Exact exact) {
   using Limits = std::numeric_limits<T>;
-  if (std::isnan(got) || std::isnan(exact))
+  if (std::isnan(got) || std::isnan(exact)) {
     return std::isnan(got) == std::isnan(exact) ? 0 : HUGE_VAL;
+  }
   if (std::signbit(got) != std::signbit(exact)) return HUGE_VAL;
   if (got == static_cast<T>(exact)) return 0;
   const int exponent = std::max(std::ilogb(exact), Limits::min_exponent - 1);

@@ -39,9 +39,7 @@ void plan_by_value(Call& call, In self, Out out) {
 }
 
 void plan_by_storage(Call& call, In self, Out out) {
-  const OpdockStorage* storage = self.abi().storage;
-  call.prepared(
-      &storage->id, sizeof storage->id, [&] { return Plan(call.state<Counts>()); }, storage);
+  call.prepared("", 1, [&] { return Plan(call.state<Counts>()); }, self.abi().storage);
   report(call, out);
 }
 
@@ -62,6 +60,10 @@ void misbehave(Call& call, In self, Out /*out*/) {
   if (self.numel() == 1) throw std::logic_error("a standard exception");
   if (self.numel() == 2) throw 0;
   call.scratch<double>(INT64_MAX / 4);
+}
+
+void number_size(Call& /*call*/, In /*self*/, In other, Out out) {
+  out.data<Float16>()[0] = Float16(static_cast<float>(element_size(other.dtype())));
 }
 
 void mm(Call& /*call*/, In a, In b, Out out) {
@@ -95,6 +97,7 @@ OPDOCK_PLUGIN(services, plugin, "Tests the C++ layer") {
                 map<float>(out, self, [gain](float x) { return x < 0 ? 0 : gain * x; });
               },
               {.dtypes = {f32}, .when = [](Call&, In self, Out) { return self.dim() < 3; }});
+  plugin.impl(aten::div_Tensor, number_size, {.dtypes = {f16}, .wide_numbers = true});
   plugin.impl(aten::mul_Tensor, [](Call&, const OpdockValue* args, size_t count) {
     map<float>(args[count - 1].as.tensor, args[0].as.tensor, args[1].as.tensor,
                [](float x, float y) { return x * y; });

@@ -27,6 +27,13 @@ TEST(PluginLayer, APredicateSendsACallOn) {
   EXPECT_THAT(elements(relu(counting({1, 1, 2}))), ElementsAre(0, 1));
 }
 
+TEST(PluginLayer, AKernelGetsAWideNumberFromItsFirstCall) {
+  const Tensor x = to(counting({1}), kFloat16);
+  const UseBackends use(with_gain("7"));
+  EXPECT_THAT(elements(x / 0.1), ElementsAre(sizeof(float)));
+  EXPECT_THAT(elements(x / 0.5), ElementsAre(2));
+}
+
 TEST(PluginLayer, MapFollowsStridesAndBroadcasts) {
   const UseBackends use(with_gain("1"));
   EXPECT_THAT(elements(mul(t(counting({2, 3})), tensor<float>({1, 10}))),
@@ -70,8 +77,11 @@ TEST(PluginLayer, PreparedStateEndsWithItsSourceAndNeedsAConstantOne) {
   weights.freeze();
   EXPECT_THAT(elements(log(weights)), ElementsAre(3, 1));
   EXPECT_THAT(elements(log(weights)), ElementsAre(3, 1));
-  weights = counting({2});
-  EXPECT_THAT(elements(log(weights)), ElementsAre(4, 1));
+  const Tensor others = counting({2});
+  others.freeze();
+  EXPECT_THAT(elements(log(others)), ElementsAre(4, 2));
+  weights = {};
+  EXPECT_THAT(elements(log(others)), ElementsAre(4, 1));
 }
 
 TEST(PluginLayer, ThreadsCoverTheRangeAndScratchComesBack) {

@@ -63,7 +63,8 @@ enum {
   OPDOCK_KERNEL_CONTIGUOUS = 1U << 0U,
   /* For pointwise arithmetic whose output has a half type: an input whose strides are all 0 may be
    * float32. That is how a number arrives that the half type cannot hold. For other kernels, the
-   * host widens the whole call to float32. */
+   * host widens the whole call to float32, as it does for a kernel that is boxed, has `accepts`
+   * or is OPDOCK_KERNEL_CONTIGUOUS. */
   OPDOCK_KERNEL_WIDE_NUMBERS = 1U << 1U
 };
 
@@ -106,7 +107,8 @@ typedef struct OpdockPrepared {
   void* state;
   /* Optional. Called once, on any thread, when no call uses the state, and before `close`. */
   void (*destroy)(void* state);
-  /* Optional. A constant storage that the state was derived from: they end together. */
+  /* Optional. The storage that the state was derived from: they end together. Unless it is
+   * constant, the state serves one call. */
   const OpdockStorage* source;
 } OpdockPrepared;
 
@@ -140,9 +142,11 @@ struct OpdockHost {
 
   /* Uninitialised memory, aligned to 64 bytes. Null if there is not enough. */
   void* (*scratch)(OpdockCall* call, size_t bytes);
-  /* The state that this backend kept under these key bytes, or null. The cache is bounded, so any
-   * entry may be gone. Calls on other threads may be using the same state. */
-  void* (*find_prepared)(OpdockCall* call, const void* key, size_t key_bytes);
+  /* The state that this backend kept under these key bytes and this source, which may be null, or
+   * else null. The cache is bounded, so any entry may be gone. Calls on other threads may be using
+   * the same state. */
+  void* (*find_prepared)(OpdockCall* call, const void* key, size_t key_bytes,
+                         const OpdockStorage* source);
   /* Hands the state to the cache, even on failure. False if memory ran out: it is then destroyed.
    */
   bool (*keep_prepared)(OpdockCall* call, const void* key, size_t key_bytes,
@@ -162,7 +166,8 @@ typedef struct OpdockPlugin {
    * set of options, never on two threads at once. After an error the host keeps nothing, and does
    * not call `close`. */
   OpdockStatus (*open)(const OpdockHost* host, OpdockRegistrar* registrar, void** state);
-  /* Optional. Ends a backend. No call is running, and none follows. */
+  /* Optional. Ends a backend. No call is running, and none follows. A process may end without it.
+   */
   void (*close)(void* state);
   /* Optional. Any thread. The function table of an extension with this versioned name, such as
    * "opdock.device/1", or null. It lives until `close`. */

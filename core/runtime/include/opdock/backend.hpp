@@ -55,4 +55,8 @@ class Backend {
 OPDOCK_API OPDOCK_IMMORTAL const Backend& load_backend(
     const BackendConfig& config, std::span<const std::filesystem::path> plugin_paths = {});
 
+/// Closes every backend, for good. No thread may be inside an operator, and later calls are errors.
+/// It is optional, and not done at exit, where other threads and static destructors may still call.
+OPDOCK_API void shutdown();
+
 }  // namespace opdock

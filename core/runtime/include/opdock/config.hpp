@@ -43,6 +43,8 @@ struct OPDOCK_API Config {
   std::vector<std::filesystem::path> plugin_paths = {};
   FallbackPolicy fallback = FallbackPolicy::kWarn;
   std::vector<Pin> pins = {};
+  /// The backends that `select_backends` replaced. A pin to one still gets its settings.
+  std::vector<BackendConfig> replaced = {};
 
   static Config from_file(const std::filesystem::path& file);
   /// The file that OPDOCK_CONFIG names, else opdock/config.yaml in the XDG config folder, else the

@@ -21,7 +21,7 @@ class OPDOCK_API Router {
   /// Config::from_environment().
   static const Router& current();
 
-  /// Makes every later call an error. The loader calls it at exit, before the backends close.
+  /// Makes every later call an error. `shutdown` calls it before the backends close.
   static void retire_all();
 
   /// The backends that loaded, in order of preference.
@@ -42,6 +42,8 @@ class OPDOCK_API Router {
   /// The router for the decomposition of a composite: this one, unless the composite is pinned.
   const Router& inside(const Operator& composite) const;
 
+  /// The operator's entry in the table, decided now if no call has done that.
+  const Route& route(const Operator& op) const;
   const RouteTable& table() const;
 
  private:

@@ -14,6 +14,9 @@ class Scalar {
   template <std::integral T>
   constexpr Scalar(T value)
       : abi_{std::same_as<T, bool> ? OPDOCK_BOOL : OPDOCK_INT, {.i = static_cast<int64_t>(value)}} {
+    // Only a double holds the upper half of uint64.
+    if (std::is_unsigned_v<T> && abi_.as.i < 0)
+      abi_ = {OPDOCK_FLOAT, {.f = static_cast<double>(value)}};
   }
   template <std::floating_point T>
   constexpr Scalar(T value) : abi_{OPDOCK_FLOAT, {.f = static_cast<double>(value)}} {}

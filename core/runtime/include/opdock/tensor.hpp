@@ -112,7 +112,13 @@ class Tensor {
   /// Counts a write, or throws if the storage takes none.
   void note_write() const {
     if (storage().read_only) fail_read_only();
-    std::atomic_ref(storage().abi.version).store(version() + 1, std::memory_order_relaxed);
+    const std::atomic_ref count(storage().abi.version);
+    // Threads may write to different elements at once, but only through views.
+    if (storage().references.load(std::memory_order_relaxed) == 1) {
+      count.store(version() + 1, std::memory_order_relaxed);
+    } else {
+      count.fetch_add(1, std::memory_order_relaxed);
+    }
   }
 
   /// The element at these indices.

@@ -88,8 +88,9 @@ void attention(Call& call, In query, In key, In value, In mask, bool is_causal, 
     const int64_t first = row / length * keys;
     for (int64_t j = 0; j < keys; ++j) {
       float dot = 0;
-      for (int64_t e = 0; e < depth; ++e)
+      for (int64_t e = 0; e < depth; ++e) {
         dot += q[(row * depth) + e] * k[((first + j) * depth) + e];
+      }
       scores[j] = dot * scale.as<float>();
       if (is_causal && j > row % length) scores[j] = -INFINITY;
       if (mask && mask.dtype() == f32) scores[j] += at(mask, (row * keys) + j);

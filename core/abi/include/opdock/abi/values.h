@@ -21,7 +21,7 @@
 
 enum {
   /* The contents never change, so a kernel may keep what it derives from them, such as packed
-   * weights. Memory that the host borrows from its user is never constant. */
+   * weights. Borrowed memory is constant only if its owner has promised so. */
   OPDOCK_STORAGE_CONSTANT = 1U << 0U
 };
 

@@ -2,7 +2,7 @@
 
 #include <opdock/call/operand.hpp>
 #include <opdock/call/output.hpp>
-#include <opdock/dispatch.hpp>
+#include <opdock/operator.hpp>
 #include <opdock/shape/pointwise.hpp>
 
 namespace opdock::call {

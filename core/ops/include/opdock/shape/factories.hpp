@@ -1,5 +1,6 @@
 #pragma once
 
+#include <opdock/numbers.hpp>
 #include <opdock/shape/layout.hpp>
 
 #include <cmath>
@@ -49,15 +50,16 @@ Spec<T> empty_like(const T& self, std::optional<DType> dtype, std::optional<Layo
 
 /// How many of start, start + step, ... come before `end`.
 inline int64_t count_steps(const Scalar& start, const Scalar& end, const Scalar& step) {
-  double count = std::ceil((end.to_double() - start.to_double()) / step.to_double());
+  double steps = (end.to_double() - start.to_double()) / step.to_double();
+  double count = std::ceil(steps);
   const bool exact = !start.is_floating() && !end.is_floating() && !step.is_floating();
   if (exact && step.to_int() != 0) {
     const auto span = static_cast<__int128_t>(end.to_int()) - start.to_int();
-    const __int128_t whole = span / step.to_int();
-    count = static_cast<double>(whole + (span % step.to_int() != 0 ? 1 : 0));
+    const __int128_t whole = (span / step.to_int()) + (span % step.to_int() != 0 ? 1 : 0);
+    steps = static_cast<double>(span) / step.to_double();
+    count = static_cast<double>(whole);
   }
-  const bool towards = (end.to_double() - start.to_double()) * step.to_double() >= 0;
-  if (!towards || !(count >= 0 && count < 0x1p53)) {
+  if (!(steps >= 0 && count < 0x1p53)) {
     fail("steps of {} do not lead from {} to {}", describe(step), describe(start), describe(end));
   }
   return static_cast<int64_t>(count);
@@ -72,7 +74,8 @@ Spec<T> arange(Scalar& start, const Scalar& end, Scalar& step, std::optional<DTy
   Spec<T> spec(dtype.value_or(fractional ? kFloat32 : kInt64));
   spec.sizes.push_back(count_steps(start, end, step));
   for (Scalar* number : {&start, &step}) {
-    *number = is_floating(spec.dtype) ? Scalar(number->to_double()) : Scalar(number->to_int());
+    *number = is_floating(spec.dtype) ? Scalar(number->to_double())
+                                      : Scalar(representable(*number, kInt64).to_int());
   }
   return spec;
 }

@@ -38,8 +38,9 @@ DType result_type(ListRef<const T*> inputs) {
 template <class T>
 DType compute_type(Promotion promotion, Category least, ListRef<const T*> inputs) {
   if (promotion == Promotion::kSelect) {
-    if (inputs[0]->dtype() != kBool)
+    if (inputs[0]->dtype() != kBool) {
       fail("the condition is {}; it must be bool", inputs[0]->dtype());
+    }
     inputs = inputs.last(inputs.size() - 1);
   }
   if (promotion == Promotion::kFloat) least = Category::kFloating;

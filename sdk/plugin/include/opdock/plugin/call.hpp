@@ -31,13 +31,14 @@ class Call {
   }
 
   /// The state cached under these key bytes, or else the result of `make()`, which is then cached.
-  /// The key is shared by all of the backend's kernels, and must hold everything that the state
-  /// depends on. Other threads may use the state at the same time. It ends no later than `source`.
+  /// The key is shared by all of the backend's kernels, and must hold all that the state depends on
+  /// but `source`. Other threads may use the state at the same time. It ends no later than
+  /// `source`.
   template <class Make>
   const auto& prepared(const void* key, size_t key_bytes, Make&& make,
                        const OpdockStorage* source = nullptr) const {
     using State = decltype(make());
-    void* state = abi_->host->find_prepared(abi_, key, key_bytes);
+    void* state = abi_->host->find_prepared(abi_, key, key_bytes, source);
     if (state == nullptr) {
       state = new State(make());
       const OpdockPrepared entry{sizeof(OpdockPrepared), state,

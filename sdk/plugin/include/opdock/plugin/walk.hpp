@@ -32,6 +32,9 @@ class Walk {
       : Walk(sizes, operands.begin(), static_cast<int>(operands.size())) {}
 
   Walk(Ints sizes, const Operand* operands, int count) : operands_(count) {
+    if (count < 1 || count > kMaxOperands) {
+      fail(OPDOCK_INTERNAL, "a Walk takes 1 to %d operands, not %d", kMaxOperands, count);
+    }
     int order[kMaxRank];
     int kept = 0;
     for (int d = static_cast<int>(sizes.size()) - 1; d >= 0; --d) {

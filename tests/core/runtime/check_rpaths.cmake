@@ -1,0 +1,12 @@
+# An empty or relative entry in an rpath counts from the working directory.
+file(GLOB files ${BUILD}/lib/*.so ${BUILD}/lib/opdock/*.so)
+foreach(file ${files} ${BUILD}/bin/opdock)
+  execute_process(COMMAND ${READELF} -d ${file} OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
+  if(NOT text MATCHES "path: \\[([^]]*)\\]")
+    message(FATAL_ERROR "${file} has no rpath")
+  endif()
+  set(rpath "${CMAKE_MATCH_1}")
+  if(":${rpath}" MATCHES ":($|[^/$])")
+    message(FATAL_ERROR "${file} has the rpath ${rpath}")
+  endif()
+endforeach()
