@@ -53,7 +53,7 @@ inline constexpr Difference kDifferences[] = {
     {"clamp.*", "another value", R"(uint8[^}]*\},-\d)", "PyTorch wraps a negative bound into uint8."},
     {"(add|sub|mul_).*", "another value.*not \"(-?inf|nan)\"", "\"float16\"", "A number keeps float32's range beside a half type, as in PyTorch's own mul."},
     {"conv1d", "other sizes", kEmpty, "With no input channels, the output still has the weight's."},
-    {"max_pool2d_with_indices", "is -1, not", "", "The index of a window with no elements is unspecified."},
+    {"max_pool2d_with_indices", "is (-1|0), not 2", R"(\[1,1,1\]\},\[2\],\[1\],\[1\],\[2\]\])", "The index of a window with no elements is unspecified."},
 
     // The values agree, and the layout does not.
     {"copy", "other strides|another offset", "", "The result is dense. PyTorch copies the whole storage, gaps and all."},
