@@ -14,7 +14,7 @@ dependencies:
   - libhwy=1.4
   - miniz=3.1
   - nlohmann_json=3
-  - onednn=3.13=omp*
+  - onednn=3.13.*=omp*
   - yaml-cpp=0.8
   - gtest=1.17
   - benchmark=1.9

@@ -2,5 +2,5 @@
 name: opdock-libtorch
 channels: [conda-forge, nodefaults]
 dependencies:
-  - libtorch=2.14=cpu_mkl*
+  - libtorch=2.14.*=cpu_mkl*
   - python=3

@@ -2,6 +2,6 @@
 name: opdock-pytorch
 channels: [conda-forge, nodefaults]
 dependencies:
-  - pytorch=2.13=cpu_mkl*
+  - pytorch=2.13.*=cpu_mkl*
   - timm=1
   - transformers=5
