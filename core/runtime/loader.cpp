@@ -48,12 +48,9 @@ void check_abi(const fs::path& file, uint32_t least, uint32_t most) {
                                   : "rebuild the plugin against this SDK");
 }
 
-fs::path manifest_of(const std::string& name, std::span<const fs::path> plugin_paths) {
+[[noreturn]] void fail_unknown(const std::string& name, std::span<const fs::path> plugin_paths) {
   std::vector<std::string> names;
-  for (const FoundPlugin& found : find_plugins(plugin_paths)) {
-    if (found.name == lower_case(name)) return found.manifest;
-    names.push_back(found.name);
-  }
+  for (const FoundPlugin& found : find_plugins(plugin_paths)) names.push_back(found.name);
   std::string hint = suggest(name, names);
   // A name that is nearly another is a mistake, and not a plugin that this machine lacks.
   const bool mistyped = hint.ends_with('?');
@@ -68,15 +65,11 @@ fs::path manifest_of(const std::string& name, std::span<const fs::path> plugin_p
        "unknown backend \"{}\"; {}", name, hint);
 }
 
-/// The name is empty for a library that was given without its manifest.
 Manifest locate(const std::string& plugin, std::span<const fs::path> plugin_paths) {
-  const fs::path file =
-      is_plugin_path(plugin) ? fs::path(plugin) : manifest_of(plugin, plugin_paths);
-  const std::string extension = lower_case(file.extension().string());
-  if (extension != ".yaml" && extension != ".yml") return {"", fs::absolute(file)};
-  Manifest manifest = read_manifest(file);
-  check_abi(file, manifest.abi_min, manifest.abi_max);
-  return manifest;
+  const std::optional<Manifest> manifest = locate_plugin(plugin, plugin_paths);
+  if (!manifest) fail_unknown(plugin, plugin_paths);
+  if (!manifest->file.empty()) check_abi(manifest->file, manifest->abi_min, manifest->abi_max);
+  return *manifest;
 }
 
 OpdockPlugin agree(const fs::path& library) {

@@ -25,11 +25,10 @@ void add_manifests(const fs::path& folder, std::vector<FoundPlugin>& found) {
   std::ranges::sort(found.begin() + before, found.end(), {}, &FoundPlugin::manifest);
 }
 
-}  // namespace
-
 Manifest read_manifest(const fs::path& file) try {
   const auto fields = YamlNode::load(file).fields("a manifest", {"name", "library", "abi"});
   Manifest manifest;
+  manifest.file = file;
   manifest.name = fields.at("name").text("name");
   manifest.library = fs::absolute(file).parent_path() / fields.at("library").text("library");
   const auto abi = fields.at("abi").fields("abi", {"min", "max"});
@@ -41,6 +40,22 @@ Manifest read_manifest(const fs::path& file) try {
   if (error.code() != ErrorCode::kInvalidArgument) throw;
   fail("{} (a manifest reads {{name: acme, library: libacme.so, abi: {{min: 1, max: 1}}}})",
        error.what());
+}
+
+}  // namespace
+
+std::optional<Manifest> locate_plugin(std::string_view plugin, std::span<const fs::path> folders) {
+  if (!is_plugin_path(plugin)) {
+    for (const FoundPlugin& found : find_plugins(folders)) {
+      if (found.name == lower_case(plugin)) return read_manifest(found.manifest);
+    }
+    return std::nullopt;
+  }
+  const std::string extension = lower_case(fs::path(plugin).extension().string());
+  if (extension == ".yaml" || extension == ".yml") return read_manifest(plugin);
+  Manifest bare;
+  bare.library = fs::absolute(plugin);
+  return bare;
 }
 
 std::vector<FoundPlugin> find_plugins(std::span<const fs::path> folders) {

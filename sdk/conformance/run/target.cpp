@@ -17,15 +17,7 @@ constexpr const char* kCopy = "aten::copy";
 
 /// The library that a name or a path leads to, with no code run. Empty for an unknown name.
 std::filesystem::path library_of(const std::string& plugin, const Config& config) {
-  if (is_plugin_path(plugin)) {
-    const std::string lower = lower_case(plugin);
-    if (!lower.ends_with(".yaml") && !lower.ends_with(".yml")) return plugin;
-    return read_manifest(plugin).library;
-  }
-  for (const FoundPlugin& found : find_plugins(config.plugin_paths)) {
-    if (found.name == lower_case(plugin)) return read_manifest(found.manifest).library;
-  }
-  return {};
+  return locate_plugin(plugin, config.plugin_paths).value_or(Manifest()).library;
 }
 
 /// The config's entry for the plugin, however each of them names it.

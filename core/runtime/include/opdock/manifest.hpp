@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,9 +19,13 @@ struct Manifest {
   std::filesystem::path library;  ///< absolute
   uint32_t abi_min = 0;
   uint32_t abi_max = 0;
+  std::filesystem::path file;  ///< the manifest itself
 };
 
-OPDOCK_API Manifest read_manifest(const std::filesystem::path& file);
+/// What a name or a path leads to, or nothing for an unknown name. For a library that is given
+/// without its manifest, only `library` is set.
+OPDOCK_API std::optional<Manifest> locate_plugin(std::string_view plugin,
+                                                 std::span<const std::filesystem::path> folders);
 
 struct FoundPlugin {
   std::string name;  ///< from the file's name, in lower case
