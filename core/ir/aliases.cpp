@@ -1,4 +1,5 @@
 #include <opdock/ir/aliases.hpp>
+#include <opdock/ops.hpp>
 
 #include <map>
 
@@ -14,13 +15,13 @@ bool converts(const Graph& graph, const Node& node, ValueId operand) {
 
 /// ATen's signature for dropout does not say that it returns its input outside training.
 Alias alias_of(const Node& node, size_t argument) {
-  if (argument == 0 && node.op->name() == "aten::dropout") return Alias::kShared;
+  if (argument == 0 && node.op == &ops::aten::dropout) return Alias::kShared;
   return node.op->schema().arguments[argument].alias;
 }
 
 /// Whether the node names the strides of its first operand.
 bool addresses_storage(const Node& node) {
-  if (node.op->name() == "aten::as_strided") return true;
+  if (node.op == &ops::aten::as_strided) return true;
   if (node.op->name() != "aten::_assert_tensor_metadata") return false;
   const auto* strides = std::get_if<Value>(&node.operands[2]);
   return strides == nullptr || !strides->ref().is_none();

@@ -56,8 +56,8 @@ Step make_step(const Graph& graph, const Aliases& aliases, const Node& node) {
       step.restrided.push_back(id);
     }
   }
-  if (node.op->name() == "aten::view" && !aliases.layout_matters(node.results.front())) {
-    step.op = find_operator("aten::reshape");
+  if (node.op == &ops::aten::view && !aliases.layout_matters(node.results.front())) {
+    step.op = &ops::aten::reshape;
   }
   return step;
 }

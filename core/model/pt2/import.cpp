@@ -2,6 +2,7 @@
 #include "pt2/import.hpp"
 
 #include <opdock/ir/aliases.hpp>
+#include <opdock/ops.hpp>
 
 #include <algorithm>
 
@@ -104,14 +105,12 @@ class Importer {
           })) {
         return;
       }
-      id = graph()
-               .add_node(*find_operator("aten::clone"), {id}, {{"", graph()[id].meta}})
-               .results[0];
+      id = graph().add_node(ops::aten::clone, {id}, {{"", graph()[id].meta}}).results[0];
     };
     for (Mutation& mutation : mutations_) protect(mutation.source);
     for (ir::ValueId& id : outputs_) protect(id);
     for (const auto& [target, source] : mutations_) {
-      graph().add_node(*find_operator("aten::copy_"), {target, source});
+      graph().add_node(ops::aten::copy_, {target, source});
     }
   }
 
