@@ -56,11 +56,9 @@ std::string compare_values(const Tensor& got, const Json& wanted, const Json& wi
   if (got.sizes() != sizes_in(wanted).list()) return "other sizes: " + describe(got);
   const Json& values = wanted[name(dtype)];
   for (int64_t i = 0; i < std::ssize(values); ++i) {
-    int64_t element = 0;
-    number_in(values[i]).store(&element, dtype);
     const Scalar value =
         Scalar::load(static_cast<const char*>(got.data()) + byte_offset(got, i), dtype);
-    if (!agree(value, Scalar::load(&element, dtype), within)) {
+    if (!agree(value, number_in(values[i]).rounded_to(dtype), within)) {
       return "another value: element " + std::to_string(i) + " is " + describe(value) + ", not " +
              values[i].dump();
     }
