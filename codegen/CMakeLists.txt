@@ -10,7 +10,6 @@ add_library(opdock_generator STATIC
   expression.cpp
   fields.cpp
   library.cpp
-  signature.cpp
   tolerance.cpp
   types.cpp)
 target_include_directories(opdock_generator PUBLIC .)

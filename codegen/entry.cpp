@@ -13,10 +13,31 @@
 namespace opdock::codegen {
 namespace {
 
+constexpr std::string_view kGeneratedNames[] = {"call", "error", "inputs", "into",
+                                                "keys", "pin",   "result", "spec"};
+
+/// Refuses what the notation allows and generated code does not.
+void check_signature(const Signature& signature) {
+  if (!signature.other_results.empty()) fail("each result must be a Tensor");
+  for (const Parameter& parameter : signature.parameters) {
+    const std::string& name = parameter.name;
+    const bool numbered = name.size() == std::size("result") && name.starts_with("result");
+    if (numbered || std::ranges::count(kGeneratedNames, name) > 0) {
+      fail("generated code uses the name \"{}\"; give the argument another", name);
+    }
+    const bool first = &parameter == signature.parameters.data();
+    if (parameter.alias != (first ? signature.result_alias : Alias::kNone)) {
+      fail("only the first argument may have (a) or (a!), and the result must have the same");
+    }
+  }
+}
+
 Signature read_signature(const YamlNode& node) {
   const std::string text = node.text("op");
   try {
-    return parse_signature(text);
+    Signature signature = parse_signature(text);
+    check_signature(signature);
+    return signature;
   } catch (const Error& error) {
     node.fail(error.what());
   }
@@ -41,8 +62,8 @@ void read_kind(Entry& entry, const Fields& fields) {
     entry.place.fail(composite ? "the operator needs `shape` for a kernel, or `decompose`"
                                : "the operator needs `shape`");
   }
-  if (!composite && entry.decompose) {
-    fields.at("decompose").fail("only a composite has `decompose`; add `kind: composite`");
+  if (!composite && entry.kind != OpKind::kKernel && entry.decompose) {
+    fields.at("decompose").fail(fmt::format("a {} has no `decompose`", name(entry.kind)));
   }
   if (entry.kind == OpKind::kView && entry.signature.results != 1) {
     entry.place.fail("a view must have one result");
@@ -56,6 +77,30 @@ void read_kind(Entry& entry, const Fields& fields) {
     if (fields.at(key)) {
       fields.at(key).fail(fmt::format("`{}` is for an operator with a kernel", key));
     }
+  }
+}
+
+/// What an operator does that its signature does not say.
+void read_effects(Entry& entry, const Fields& fields) {
+  if (const YamlNode& whole = fields.at("whole")) {
+    entry.whole = whole.flag("whole");
+    if (entry.kind != OpKind::kComposite || entry.shape) {
+      whole.fail("`whole` is for a composite with no `shape`");
+    }
+  }
+  if (const YamlNode& random = fields.at("random")) entry.random = random.flag("random");
+  const auto tensor_named = [&](const YamlNode& node) -> Parameter& {
+    Parameter& parameter = parameter_named(entry, node);
+    if (parameter.type != Type::kTensor || !entry.expands_above_keys()) {
+      node.fail("only a composite's tensor can be written or shared with no mark in the signature");
+    }
+    return parameter;
+  };
+  if (const YamlNode& shared = fields.at("shares")) tensor_named(shared).hidden_share = true;
+  for (const auto& [tensor, condition] : fields.at("writes").entries("writes")) {
+    const Parameter& flag = parameter_named(entry, condition);
+    if (flag.type != Type::kBool) condition.fail("the condition of a write must be a bool");
+    tensor_named(tensor).written_if = static_cast<int>(&flag - entry.signature.parameters.data());
   }
 }
 
@@ -156,9 +201,10 @@ Overload read_variant(const Entry& entry, const YamlNode& item) {
 
 Entry read_entry(const YamlNode& node) {
   const Fields fields =
-      node.fields("an operator", {"op", "doc", "kind", "shape", "dtypes", "adapts", "omit",
-                                  "choices", "outputs", "assumes", "check", "promote", "definition",
-                                  "decompose", "variants", "tolerance", "cases"});
+      node.fields("an operator",
+                  {"op",      "doc",     "kind",    "shape",  "dtypes",   "adapts",     "omit",
+                   "choices", "outputs", "assumes", "check",  "promote",  "definition", "decompose",
+                   "whole",   "random",  "shares",  "writes", "variants", "tolerance",  "cases"});
   Entry entry{.place = fields.at("op"),
               .signature = read_signature(fields.at("op")),
               .doc = one_line(fields.at("doc").text("doc")),
@@ -171,6 +217,7 @@ Entry read_entry(const YamlNode& node) {
   if (entry.shape) identifier(fields.at("shape"), "the shape rule");
   if (entry.check) identifier(fields.at("check"), "the check");
   read_kind(entry, fields);
+  read_effects(entry, fields);
   if (entry.has_kernel()) {
     if (entry.dtypes.empty()) {
       entry.dtypes = entry.shape.text == "pointwise_float" ? kFloatingDTypes : kAllDTypes;

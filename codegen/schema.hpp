@@ -2,7 +2,7 @@
 #pragma once
 
 #include <opdock/dtype.hpp>
-#include <opdock/operator.hpp>
+#include <opdock/signature.hpp>
 #include <opdock/yaml_file.hpp>
 
 #include <optional>
@@ -10,42 +10,6 @@
 #include <vector>
 
 namespace opdock::codegen {
-
-struct Parameter {
-  std::string name;
-  Type type = Type::kNone;
-  std::string written_type;  ///< "SymInt[2]?"
-  bool optional = false;
-  bool keyword_only = false;
-  Alias alias = Alias::kNone;
-  std::optional<std::string> default_value = {};  ///< as it was written
-
-  bool omitted = false;                   ///< the kernel does not get it
-  bool adapted = false;                   ///< the shape rule may cast or broadcast it
-  bool promotes = false;                  ///< a Scalar that takes part in type promotion
-  std::vector<std::string> choices = {};  ///< for a string, which the kernel gets as a position
-
-  bool holds_tensors() const { return type == Type::kTensor || type == Type::kTensorList; }
-};
-
-struct Signature {
-  std::string space;  ///< "aten"
-  std::string function;
-  std::string overload;
-  std::vector<Parameter> parameters;
-  size_t results = 0;
-  Alias result_alias = Alias::kNone;
-
-  /// "aten::add.Tensor"
-  std::string name() const;
-  /// "add_Tensor"
-  std::string identifier() const;
-  /// In ATen's notation.
-  std::string text() const;
-};
-
-/// Throws an Error with no place.
-Signature parse_signature(std::string_view text);
 
 enum class Form : uint8_t { kPlain, kInPlace, kOut };
 
@@ -107,6 +71,8 @@ struct Entry {
   Signature signature;
   std::vector<Overload> overloads = {};  ///< the plain one first
   OpKind kind = OpKind::kKernel;
+  bool whole = false;   ///< a composite that every key sees before it expands
+  bool random = false;  ///< it draws from the generator
   std::string doc = {};
   std::string assumes = {};
   DTypeSet dtypes = {};
@@ -119,6 +85,7 @@ struct Entry {
   std::vector<Case> cases = {};
 
   bool has_kernel() const { return kind != OpKind::kView && shape; }
+  bool expands_above_keys() const { return kind == OpKind::kComposite && !whole; }
   bool is_pointwise() const { return shape.text.starts_with("pointwise"); }
   bool decomposes_in_cpp() const { return decompose.text == "cpp"; }
 };

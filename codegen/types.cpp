@@ -1,13 +1,9 @@
 #include "types.hpp"
 
-#include <opdock/fail.hpp>
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
-#include <charconv>
 #include <ranges>
 #include <sstream>
 
@@ -41,39 +37,7 @@ const Spelling& spelling(Type type) {
   return *std::ranges::find(kSpellings, type, &Spelling::type);
 }
 
-template <class Number>
-bool is_a(std::string_view text) {
-  Number number{};
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && stop == text.data() + text.size() &&
-         text.find_first_of("nN") == std::string_view::npos;
-}
-
-bool is_int_list(std::string text) {
-  std::erase(text, ' ');
-  if (!text.starts_with('[') || !text.ends_with(']')) return false;
-  const std::string_view items = std::string_view(text).substr(1, text.size() - 2);
-  return std::ranges::all_of(std::views::split(items, ','),
-                             [](auto item) { return is_a<int64_t>({item.begin(), item.end()}); });
-}
-
-bool is_quoted_word(std::string_view text) {
-  return text.size() >= 2 && (text[0] == '\'' || text[0] == '"') && text.back() == text[0] &&
-         std::ranges::all_of(text.substr(1, text.size() - 2),
-                             [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
-}
-
 }  // namespace
-
-Type type_named(const std::string& base, bool list) {
-  const std::string wanted = (base == "SymInt" ? "int" : base) + (list ? "[]" : "");
-  std::vector<std::string> names;
-  for (const Spelling& known : kSpellings) {
-    if (name(known.type) == wanted) return known.type;
-    names.emplace_back(name(known.type));
-  }
-  fail("unknown type \"{}\"; {}", wanted, suggest(wanted, names));
-}
 
 std::string type_constant(Type type) { return fmt::format("Type::{}", spelling(type).constant); }
 
@@ -107,25 +71,15 @@ std::string cpp_arguments(const std::vector<Parameter>& parameters) {
 }
 
 std::string cpp_default(const Parameter& parameter) {
-  std::string text = parameter.default_value.value_or("");
-  const Type type = parameter.type;
-  const std::string inner = text.size() < 2 ? "" : text.substr(1, text.size() - 2);
-  if (text == "None" && parameter.optional) return "std::nullopt";
-  if ((text == "True" || text == "False") && (type == Type::kBool || type == Type::kScalar)) {
-    return lower_case(text);
+  const Literal literal = parse_default(parameter);
+  if (const auto* flag = std::get_if<bool>(&literal)) return fmt::to_string(*flag);
+  if (const auto* number = std::get_if<int64_t>(&literal)) return fmt::to_string(*number);
+  if (const auto* number = std::get_if<double>(&literal)) return fmt::format("{:#}", *number);
+  if (const auto* word = std::get_if<std::string>(&literal)) return fmt::format("{:?}", *word);
+  if (const auto* list = std::get_if<std::vector<int64_t>>(&literal)) {
+    return fmt::format("{{{}}}", fmt::join(*list, ", "));
   }
-  if (is_a<int64_t>(text) && (type == Type::kInt || type == Type::kScalar)) return text;
-  if (is_a<double>(text) && (type == Type::kFloat || type == Type::kScalar)) {
-    return is_a<int64_t>(text) ? text + ".0" : text;
-  }
-  if (type == Type::kIntList && is_a<int64_t>(text)) return "{" + text + "}";
-  if (type == Type::kIntList && is_int_list(text)) return "{" + inner + "}";
-  if (type == Type::kString && is_quoted_word(text)) return '"' + inner + '"';
-  if (type == Type::kMemoryFormat && text == "contiguous_format") {
-    return "MemoryFormat::kContiguous";
-  }
-  fail("the default {} does not suit \"{}\", which is {}", text, parameter.name,
-       parameter.written_type);
+  return literal.index() == 0 ? "std::nullopt" : "MemoryFormat::kContiguous";
 }
 
 std::vector<KernelParameter> kernel_parameters(const Entry& entry) {

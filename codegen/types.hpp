@@ -5,9 +5,6 @@
 
 namespace opdock::codegen {
 
-/// Throws an Error with no place if there is no such type.
-Type type_named(const std::string& base, bool list);
-
 /// The enumerator, as in "Type::kIntList".
 std::string type_constant(Type type);
 
@@ -19,7 +16,7 @@ std::string cpp_namespace(const Signature& signature);
 std::string cpp_parameters(const std::vector<Parameter>& parameters);
 /// "self, dim"
 std::string cpp_arguments(const std::vector<Parameter>& parameters);
-/// The default as a C++ initialiser. Throws an Error with no place if it does not suit the type.
+/// The default as a C++ initialiser.
 std::string cpp_default(const Parameter& parameter);
 
 struct KernelParameter {

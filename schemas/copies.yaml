@@ -22,19 +22,23 @@
 - op: "aten::fill.Scalar(Tensor self, Scalar value) -> Tensor"
   doc: One value in place of every element.
   decompose: copy(self, wrap(representable(value, self.dtype())))
+  whole: true
   variants: [inplace]
 
 - op: "aten::_to_copy(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool non_blocking=False, MemoryFormat? memory_format=None) -> Tensor"
   doc: A copy, with another dtype or memory format if one is given.
   decompose: cpp
+  whole: true
 
 - op: "aten::clone(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor"
   doc: A copy.
   decompose: _to_copy(self, None, None, None, None, false, memory_format)
+  whole: true
 
 - op: "aten::lift_fresh_copy(Tensor self) -> Tensor"
   doc: A copy of a constant that a program wrote as a literal.
   decompose: contiguous(clone(self))
+  whole: true
 
 - op: "aten::contiguous(Tensor(a) self, *, MemoryFormat memory_format=contiguous_format) -> Tensor(a)"
   doc: The tensor itself if it has the format, and otherwise a copy that does.

@@ -16,26 +16,32 @@
 - op: "aten::full(SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
   doc: A tensor of one value, which also gives the default dtype.
   decompose: cpp
+  whole: true
 
 - op: "aten::full_like(Tensor self, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor"
   doc: A tensor of one value, shaped like another.
   decompose: fill_(empty_like(self, dtype, layout, device, pin_memory, memory_format), fill_value)
+  whole: true
 
 - op: "aten::zeros(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
   doc: A tensor of zeros.
   decompose: full(size, 0.0, dtype, layout, device, pin_memory)
+  whole: true
 
 - op: "aten::ones(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
   doc: A tensor of ones.
   decompose: full(size, 1.0, dtype, layout, device, pin_memory)
+  whole: true
 
 - op: "aten::new_ones(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
   doc: A tensor of ones, by default with the dtype of another.
   decompose: ones(size, dtype.value_or(self.dtype()), layout, device, pin_memory)
+  whole: true
 
 - op: "aten::scalar_tensor(Scalar s, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
   doc: A tensor with no dimensions, float32 by default.
   decompose: fill_(empty({}, dtype, layout, device, pin_memory), s)
+  whole: true
 
 - op: "aten::arange.start_step(Scalar start, Scalar end, Scalar step=1, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
   doc: The numbers from `start` in steps of `step` that come before `end`.
@@ -78,7 +84,11 @@
 - op: "aten::rand(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
   doc: Uniform random numbers in [0, 1). They are not PyTorch's for the same seed.
   decompose: cpp
+  whole: true
+  random: true
 
 - op: "aten::randn(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
   doc: Standard normal random numbers. They are not PyTorch's for the same seed.
   decompose: cpp
+  whole: true
+  random: true

@@ -183,10 +183,13 @@
 - op: "aten::dropout(Tensor input, float p, bool train) -> Tensor"
   doc: In training, zeroes each element with probability `p` and scales the rest. Otherwise the input itself.
   decompose: cpp
+  random: true
+  shares: input
 
 - op: "aten::dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)"
   doc: The same in place.
   decompose: dropout(self, p, train)
+  random: true
 
 - op: "aten::eq.Tensor(Tensor self, Tensor other) -> Tensor"
   doc: Equal.

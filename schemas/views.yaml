@@ -3,6 +3,11 @@
   kind: view
   shape: alias
 
+- op: "aten::lift_fresh(Tensor(a) self) -> Tensor(a)"
+  doc: Shows the dispatcher a tensor that was just built from host data.
+  kind: view
+  shape: alias
+
 - op: "aten::detach(Tensor(a) self) -> Tensor(a)"
   doc: The same elements, outside any gradient.
   kind: view

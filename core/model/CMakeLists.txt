@@ -21,7 +21,7 @@ add_library(opdock_model SHARED
 target_include_directories(opdock_model PUBLIC include PRIVATE .)
 target_compile_definitions(opdock_model PRIVATE MINIZ_NO_ZLIB_COMPATIBLE_NAMES)
 target_link_libraries(opdock_model
-  PUBLIC opdock_ir
+  PUBLIC opdock_transforms
   PRIVATE miniz::miniz nlohmann_json::nlohmann_json)
 # For the same reason as in opdock_core.
 target_link_options(opdock_model INTERFACE LINKER:-rpath-link,$<TARGET_FILE_DIR:miniz::miniz>)

@@ -1,5 +1,6 @@
 file(GLOB schemas CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schemas/*.yaml)
 opdock_generate(opdock ${schemas})
+file(GLOB families CONFIGURE_DEPENDS decompose/*.cpp derive/*.cpp)
 
 add_library(opdock_ops SHARED
   ${opdock_SOURCES}
@@ -7,14 +8,7 @@ add_library(opdock_ops SHARED
   call/operand.cpp
   call/output.cpp
   call/pointwise.cpp
-  decompose/copies.cpp
-  decompose/factories.cpp
-  decompose/matmul.cpp
-  decompose/norms.cpp
-  decompose/pointwise.cpp
-  decompose/reductions.cpp
-  decompose/views.cpp
-  decompose/windows.cpp
+  ${families}
   numbers.cpp)
 add_dependencies(opdock_ops opdock_generated)
 target_compile_options(opdock_ops PRIVATE ${OPDOCK_SHORT_LOOPS})

@@ -1,6 +1,6 @@
-# Errors and YAML reading, which the generator uses too.
-add_library(opdock_text STATIC error.cpp yaml/yaml_file.cpp)
-target_include_directories(opdock_text PUBLIC include yaml/include)
+# Errors, signatures and YAML reading, which the generator uses too.
+add_library(opdock_text STATIC error.cpp text/signature.cpp text/yaml_file.cpp)
+target_include_directories(opdock_text PUBLIC include text/include)
 target_link_libraries(opdock_text PUBLIC opdock_abi fmt::fmt yaml-cpp::yaml-cpp)
 
 add_library(opdock_core SHARED
@@ -35,3 +35,7 @@ target_link_libraries(opdock_core
 target_link_options(opdock_core PRIVATE LINKER:-z,nodelete)
 # A linker with a sysroot, such as conda's, does not follow our rpath to the libraries that we need.
 target_link_options(opdock_core INTERFACE LINKER:-rpath-link,$<TARGET_FILE_DIR:yaml-cpp::yaml-cpp>)
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/symbolic/CMakeLists.txt)
+  add_subdirectory(symbolic)
+endif()

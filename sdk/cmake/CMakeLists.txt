@@ -1,14 +1,14 @@
 # What `cmake --install` puts in place. It has the build folder's layout.
 include(CMakePackageConfigHelpers)
 
-set(libraries opdock_model opdock_ir opdock_ops opdock_core)
+set(libraries opdock_model opdock_transforms opdock_ir opdock_ops opdock_core)
 install(TARGETS ${libraries} opdock_cli LIBRARY DESTINATION lib)
 
 get_target_property(plugins opdock_plugins MANUALLY_ADDED_DEPENDENCIES)
 install(TARGETS ${plugins} LIBRARY DESTINATION lib/opdock)
 install(DIRECTORY ${OPDOCK_PLUGIN_FOLDER}/ DESTINATION lib/opdock FILES_MATCHING PATTERN *.plugin.yaml)
 
-foreach(layer core/abi core/runtime core/ops core/ir core/model sdk/cpp sdk/plugin)
+foreach(layer core/abi core/runtime core/ops core/ir core/transforms core/model sdk/cpp sdk/plugin)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/${layer}/include/ DESTINATION include)
 endforeach()
 install(DIRECTORY ${opdock_GENERATED}/host/ ${opdock_GENERATED}/plugin/ DESTINATION include)

@@ -51,3 +51,8 @@ if(OPDOCK_LIBTORCH)
   add_side(libtorch libtorch libtorch_empty)
   target_link_libraries(libtorch_cases PRIVATE libtorch_ops)
 endif()
+
+file(GLOB parts CONFIGURE_DEPENDS *.cmake)
+foreach(part IN LISTS parts)
+  include(${part})
+endforeach()

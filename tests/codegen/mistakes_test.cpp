@@ -80,7 +80,10 @@ TEST(Mistakes, InAnEntry) {
   expect_mistake(kernel + "  adapts: [dim]", "only a tensor can be adapted");
   expect_mistake(kernel + "  outputs: [a, b]", "must name the 1 results");
   expect_mistake(kernel + "  variants: [outt]", "did you mean \"out\"?");
-  expect_mistake(kernel + "  decompose: self", "only a composite has `decompose`");
+  expect_mistake(kernel + "  kind: primitive\n  decompose: self", "a primitive has no `decompose`");
+  expect_mistake(kernel + "  whole: true", "`whole` is for a composite");
+  expect_mistake(kernel + "  shares: self", "only a composite's tensor");
+  expect_mistake(std::string(kComposite) + "  writes: {self: self}", "must be a bool");
   expect_mistake(kernel + "  definition: x", "is for a pointwise operator");
   expect_mistake(std::string(kComposite) + "  cases: [{}]", "is for an operator with a kernel");
   expect_mistake("- op: 'a::f(Tensor self) -> Tensor'\n  doc: F.", "needs `shape` for a kernel", 1);

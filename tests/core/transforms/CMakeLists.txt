@@ -1,0 +1,5 @@
+file(GLOB features CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(feature IN LISTS features)
+  cmake_path(GET feature PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
