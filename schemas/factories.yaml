@@ -33,6 +33,16 @@
   decompose: full(size, 1.0, dtype, layout, device, pin_memory)
   whole: true
 
+- op: "aten::zeros_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor"
+  doc: A tensor of zeros, shaped like another.
+  whole: true
+  decompose: full_like(self, 0, dtype, layout, device, pin_memory, memory_format)
+
+- op: "aten::ones_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor"
+  doc: A tensor of ones, shaped like another.
+  whole: true
+  decompose: full_like(self, 1, dtype, layout, device, pin_memory, memory_format)
+
 - op: "aten::new_ones(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
   doc: A tensor of ones, by default with the dtype of another.
   decompose: ones(size, dtype.value_or(self.dtype()), layout, device, pin_memory)

@@ -23,6 +23,36 @@
       where: {m: 257..270, n: 60..70, k: 257..270}
       large: true
 
+- op: "aten::scatter_add(Tensor self, int dim, Tensor index, Tensor src) -> Tensor"
+  doc: >
+    `self`, with each element of `src` that `index` covers added where `gather` would read it.
+    A negative index is an error. Half types sum in float32.
+  shape: scatter_add
+  dtypes: [bool, integral, float32, float64]
+  adapts: [self, index, src]
+  variants: [inplace, out]
+  assumes: >
+    `self` and `src` have the dtype of `out`, and `self` has its sizes. `index` is int64. Unless it is
+    empty, it and `src` have the rank of `out`, or rank 1 if that is 0, and it is no larger than `src`,
+    nor than `out` except along `dim`. `dim` counts from the front. The kernel checks each index.
+  tolerance: {ulp: 4, rule: magnitudes, terms: "index.dim() > 0 ? index.size(dim) : 1"}
+  cases:
+    - self: [A, n, B]
+      dim: rank(A)
+      index: {sizes: [A, k, B], values: index, below: n}
+      src: [A, k, B]
+    - self: [m + 2, n]
+      dim: -1
+      index: {sizes: [m, k], values: index, below: n}
+      src: [m + 1, k + 2]
+    - {self: [], dim: 0, index: {sizes: [k], values: index, below: 1}, src: [k]}
+    - self: [n, d]
+      dim: 0
+      index: {sizes: [k, d], values: index, below: n}
+      src: [k, d]
+      where: {n: 60..70, d: 257..270, k: 257..270}
+      large: true
+
 - op: "aten::embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool scale_grad_by_freq=False, bool sparse=False) -> Tensor"
   doc: The row of `weight` for each index. A negative index is an error.
   shape: embedding

@@ -68,6 +68,13 @@
   decompose: div(self, wrap(other))
   variants: [inplace]
 
+- op: "aten::neg(Tensor self) -> Tensor"
+  doc: The negative. Integers wrap.
+  shape: pointwise
+  dtypes: [integral, floating]
+  definition: -x
+  variants: [inplace, out]
+
 - op: "aten::exp(Tensor self) -> Tensor"
   doc: Exponential.
   kind: primitive
@@ -94,6 +101,15 @@
   definition: sqrt(x)
   variants: [inplace, out]
   tolerance: {ulp: 1}
+
+- op: "aten::sin(Tensor self) -> Tensor"
+  doc: Sine.
+  kind: primitive
+  shape: pointwise_float
+  dtypes: [floating]
+  definition: sin(x)
+  variants: [inplace, out]
+  tolerance: {ulp: 4}
 
 - op: "aten::cos(Tensor self) -> Tensor"
   doc: Cosine.
@@ -290,3 +306,64 @@
   doc: One value in place of the elements where the mask holds.
   decompose: contiguous(where(mask, scalar_tensor(value, self.dtype()), self))
   variants: [inplace]
+
+- op: "aten::threshold_backward(Tensor grad_output, Tensor self, Scalar threshold) -> Tensor"
+  doc: "The gradient of `relu`: zero where `self` is at most the threshold."
+  shape: pointwise
+  dtypes: [floating]
+  check: check_threshold
+  definition: "y <= threshold ? 0 : x"
+  assumes: Unless the dtype is float64, the threshold is a float32.
+  cases: [{threshold: {any: [0, 0, 0.1, -1]}}]
+
+- op: "aten::tanh_backward(Tensor grad_output, Tensor output) -> Tensor"
+  doc: The gradient of `tanh`, from its result.
+  shape: pointwise
+  dtypes: [floating]
+  definition: x * (1 - y * y)
+  # Here and below, an `output` that the function never gives may overflow on the way.
+  tolerance: {ulp: 2, scale: "(abs(y) > 1 ? abs(x) + 1 : abs(x)) * y * y"}
+
+- op: "aten::sigmoid_backward(Tensor grad_output, Tensor output) -> Tensor"
+  doc: The gradient of `sigmoid`, from its result.
+  shape: pointwise
+  dtypes: [floating]
+  definition: x * ((1 - y) * y)
+  tolerance: {ulp: 3, scale: "y < 0 || y > 1 ? (abs(x) + 1) * (abs(y) + 1) * (abs(y) + 1) : 0"}
+
+- op: "aten::silu_backward(Tensor grad_output, Tensor self) -> Tensor"
+  doc: The gradient of `silu`.
+  shape: pointwise
+  dtypes: [floating]
+  definition: x * ((1 + y / (1 + exp(y))) / (1 + exp(-y)))
+  # The slope cancels, so its error is absolute. An infinite gradient may give any value, since
+  # kernels differ on where the slope underflows.
+  tolerance: &slope_tolerance {ulp: 4, scale: "2 * minimum(abs(x), 1e308)"}
+
+- op: "aten::gelu_backward(Tensor grad_output, Tensor self, *, str approximate='none') -> Tensor"
+  doc: The gradient of `gelu`.
+  shape: pointwise
+  dtypes: [floating]
+  choices: {approximate: [none, tanh]}
+  definition: >
+    x * (approximate == "none" ? erfc(-y / sqrt(2)) / 2 + y * exp(-y * y / 2) / sqrt(2 * pi)
+    : y * y > 900 ? (y > 0 ? 1 : 0) + 0 * y
+    : (1 + sqrt(8 / pi) * (y + 3 * 0.044715 * y * y * y)
+    / (1 + exp(sqrt(8 / pi) * (y + 0.044715 * y * y * y))))
+    / (1 + exp(-sqrt(8 / pi) * (y + 0.044715 * y * y * y))))
+  tolerance: *slope_tolerance
+  cases: [{approximate: {each: [none, tanh]}}]
+
+- op: "aten::hardsigmoid_backward(Tensor grad_output, Tensor self) -> Tensor"
+  doc: The gradient of `hardsigmoid`.
+  shape: pointwise
+  dtypes: [floating]
+  definition: "y > -3 && y < 3 ? x / 6 : 0"
+  tolerance: {ulp: 2}
+
+- op: "aten::hardswish_backward(Tensor grad_output, Tensor self) -> Tensor"
+  doc: The gradient of `hardswish`.
+  shape: pointwise
+  dtypes: [floating]
+  definition: "y <= -3 ? 0 : y >= 3 ? x : x * (y / 3 + 0.5)"
+  tolerance: {ulp: 2, scale: abs(x) / 2}

@@ -75,3 +75,8 @@
 - op: "aten::softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor"
   doc: The same, after a conversion if a dtype is given.
   decompose: cpp
+
+- op: "aten::_softmax_backward_data(Tensor grad_output, Tensor output, int dim, ScalarType input_dtype) -> Tensor"
+  doc: The gradient of `_softmax`, from its result. Half types compute in float32.
+  whole: true
+  decompose: cpp

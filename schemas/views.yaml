@@ -83,3 +83,30 @@
   doc: A range along a dimension. Negative bounds count from the end, and bounds past it are cut back.
   kind: view
   shape: slice
+
+- op: "aten::slice_scatter(Tensor self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor"
+  doc: >
+    A copy of `self` with `src` in place of a slice. It has the strides and the storage offset of
+    `self`, unless a stride of 0 repeats elements.
+  whole: true
+  decompose: cpp
+
+- op: "aten::select_scatter(Tensor self, Tensor src, int dim, SymInt index) -> Tensor"
+  doc: The same for `select`.
+  whole: true
+  decompose: cpp
+
+- op: "aten::as_strided_scatter(Tensor self, Tensor src, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) -> Tensor"
+  doc: The same for `as_strided`.
+  whole: true
+  decompose: cpp
+
+- op: "aten::slice_backward(Tensor grad_output, SymInt[] input_sizes, int dim, SymInt start, SymInt end, SymInt step) -> Tensor"
+  doc: "The gradient of `slice`: zeros, with `grad_output` in the slice."
+  whole: true
+  decompose: cpp
+
+- op: "aten::select_backward(Tensor grad_output, SymInt[] input_sizes, int dim, SymInt index) -> Tensor"
+  doc: The same for `select`.
+  whole: true
+  decompose: cpp

@@ -49,19 +49,44 @@ std::vector<int64_t> outer_sum(const std::vector<int64_t>& outer,
   return sums;
 }
 
-void gather(Call& /*call*/, In self, int64_t dim, In index, Out out) {
-  const std::vector<int64_t> indices = read<int64_t>(index);
-  std::vector<int64_t> sources(indices.size());
+/// For each element of `index`, the offset by `strides` of its own place, but with `along(i)` as
+/// the position in `dim`.
+template <class Along>
+std::vector<int64_t> places(In index, Ints strides, int64_t dim, const Along& along) {
+  std::vector<int64_t> found(index.numel());
   for (int64_t i = 0; i < index.numel(); ++i) {
-    const int64_t chosen = position(self, dim, indices[i], Negative::kRefused);
+    const int64_t chosen = along(i);
     int64_t rest = i;
-    for (int64_t d = self.dim() - 1; d >= 0; --d) {
+    for (int64_t d = strides.size() - 1; d >= 0; --d) {
       const int64_t size = index.dim() == 0 ? 1 : index.size(d);
-      sources[i] += (d == dim ? chosen : rest % size) * self.stride(d);
+      found[i] += (d == dim ? chosen : rest % size) * strides[d];
       rest /= size;
     }
   }
-  take(self, sources, out);
+  return found;
+}
+
+/// The offsets, by `strides`, of the elements of `self` that `index` selects along `dim`.
+std::vector<int64_t> selected(In self, Ints strides, int64_t dim, In index) {
+  const std::vector<int64_t> indices = read<int64_t>(index);
+  return places(index, strides, dim,
+                [&](int64_t i) { return position(self, dim, indices[i], Negative::kRefused); });
+}
+
+void gather(Call& /*call*/, In self, int64_t dim, In index, Out out) {
+  take(self, selected(self, self.strides(), dim, index), out);
+}
+
+void scatter_add(Call& /*call*/, In self, int64_t dim, In index, In src, Out out) {
+  Dims row_major;
+  for (int64_t d = 0; d < self.dim(); ++d) row_major.push_back(extent(self, d + 1, self.dim()));
+  const std::vector<int64_t> targets = selected(self, {row_major.data(), self.dim()}, dim, index);
+  const std::vector<int64_t> sources = places(index, src.strides(), -1, [](int64_t) { return 0; });
+  with_accumulator(out.dtype(), [&]<class T>() {
+    std::vector<T> sums = read<T>(self);
+    for (size_t i = 0; i < targets.size(); ++i) sums[targets[i]] += load<T>(src, sources[i]);
+    write(out, sums);
+  });
 }
 
 void embedding(Call& /*call*/, In weight, In indices, Out out) {
@@ -97,6 +122,7 @@ void index(Call& /*call*/, In self, InList indices, Out out) {
 
 void add_indexing(Plugin& plugin) {
   plugin.impl(aten::gather, gather)
+      .impl(aten::scatter_add, scatter_add)
       .impl(aten::embedding, embedding)
       .impl(aten::index_Tensor, index);
 }

@@ -1,9 +1,25 @@
 #include <opdock/decompositions.hpp>
+#include <opdock/shape/spec.hpp>
+#include <opdock/widened.hpp>
 
 namespace opdock {
 
 Tensor decompose::softmax_int(const Tensor& self, int64_t dim, std::optional<DType> dtype) {
   return dtype ? _softmax(to(self, *dtype), dim, false) : _softmax(self, dim, false);
+}
+
+Tensor decompose::_softmax_backward_data(const Tensor& grad_output, const Tensor& output,
+                                         int64_t dim, DType input_dtype) {
+  shape::require_same_dtype("grad_output", grad_output, "output", output);
+  if (!is_floating(output.dtype())) fail("it is not defined for {}", output.dtype());
+  if (grad_output.sizes() != output.sizes()) {
+    fail("grad_output is {} and output is {}; their sizes must match",
+         describe_shape(grad_output.sizes()), describe_shape(output.sizes()));
+  }
+  const Tensor grad = widened(grad_output);
+  const Tensor weights = widened(output);
+  const Tensor result = mul(weights, sub(grad, sum(mul(grad, weights), dim, true)));
+  return opdock::contiguous(to(result, input_dtype));
 }
 
 }  // namespace opdock

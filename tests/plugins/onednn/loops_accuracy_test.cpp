@@ -37,6 +37,7 @@ const Function kFunctions[] = {
     FUNCTION(exp, 1.5, std::exp(x)),
     FUNCTION(log, 1.5, std::log(x)),
     FUNCTION(sqrt, 0.51, std::sqrt(x)),
+    FUNCTION(sin, 3, std::sin(x)),
     FUNCTION(cos, 3, std::cos(x)),
     FUNCTION(tanh, 3, std::tanh(x)),
     FUNCTION(sigmoid, 3, 1 / (1 + std::exp(-x))),
@@ -59,8 +60,9 @@ std::vector<T> arguments() {
     const int count = exponent >= -4 && exponent < 10 ? 1000 : 2;
     for (int i = 0; i < count; ++i) all.push_back(std::ldexp(1 + unit(random), exponent));
   }
-  // Where the cosine and the logarithm cancel.
+  // Where the sine, the cosine and the logarithm cancel.
   for (int k = 0; k < 100'000'000; k += (k / 100) + 1) {
+    all.push_back(k * std::numbers::pi_v<Exact>);
     all.push_back((k + 0.5L) * std::numbers::pi_v<Exact>);
     all.push_back(1 + (k * Limits::epsilon()));
     all.push_back(1 - (k * Limits::epsilon()));

@@ -22,24 +22,55 @@ Spec<T> embedding(const T& weight, Operand<T>& indices, const IntOf<T>& /*paddin
   return spec;
 }
 
+/// A tensor with no dimensions counts as a vector of one element.
+template <class T>
+ListOf<T> sizes_or_one(const T& tensor) {
+  static const IntOf<T> one = 1;
+  return tensor.dim() > 0 ? tensor.sizes() : ListOf<T>(one);
+}
+
+/// The index has the tensor's rank, and is no larger except in dimension `free`, if there is one.
+template <class T>
+void require_index_within(const char* name, const T& tensor, const T& index,
+                          std::optional<size_t> free) {
+  const ListOf<T> own = sizes_or_one(tensor);
+  const ListOf<T> wanted = sizes_or_one(index);
+  bool fits = own.size() == wanted.size();
+  for (size_t d = 0; fits && d < own.size(); ++d) fits = d == free || wanted[d] <= own[d];
+  if (fits || index.numel() == 0) return;
+  fail("{} is {} and index is {}; index must have the same rank, and be no larger{}", name,
+       describe_shape(tensor.sizes()), describe_shape(index.sizes()),
+       free ? " except in dimension " + std::to_string(*free) : "");
+}
+
 template <class T>
 Spec<T> gather(Operand<T>& self, int64_t& dim, Operand<T>& index, bool /*sparse_grad*/) {
   const size_t along = wrap_dim(dim, self->dim());
   dim = static_cast<int64_t>(along);
   adapt_index("index", index);
-  const IntOf<T> one = 1;
-  const ListOf<T> from = self->dim() > 0 ? self->sizes() : ListOf<T>(one);
-  const ListOf<T> wanted = index->dim() > 0 ? index->sizes() : ListOf<T>(one);
-  bool fits = from.size() == wanted.size();
-  for (size_t d = 0; fits && d < from.size(); ++d) fits = d == along || wanted[d] <= from[d];
-  if (!fits && index->numel() != 0) {
-    fail(
-        "self is {} and index is {}; index must have the same rank, and be no larger except in "
-        "dimension {}",
-        describe_shape(self->sizes()), describe_shape(index->sizes()), along);
-  }
-  self.expand(from);
+  require_index_within("self", *self, *index, along);
+  self.expand(sizes_or_one(*self));
   return {index->sizes(), self->dtype()};
+}
+
+template <class T>
+Spec<T> scatter_add(Operand<T>& self, int64_t& dim, Operand<T>& index, Operand<T>& src) {
+  const size_t along = wrap_dim(dim, self->dim());
+  dim = static_cast<int64_t>(along);
+  adapt_index("index", index);
+  require_same_dtype("self", *self, "src", *src);
+  require_index_within("self", *self, *index, along);
+  require_index_within("src", *src, *index, std::nullopt);
+  Spec<T> spec(self->sizes(), self->dtype());
+  if (is_half(spec.dtype)) {
+    spec.via_float32 = true;
+    spec.computes_in = kFloat32;
+    self.cast(kFloat32);
+    src.cast(kFloat32);
+  }
+  index.expand(sizes_or_one(*index));
+  src.expand(sizes_or_one(*src));
+  return spec;
 }
 
 template <class T>

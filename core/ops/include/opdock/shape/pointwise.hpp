@@ -74,6 +74,11 @@ inline void check_alpha(DType dtype, const Scalar& alpha) {
   if (!is_floating(dtype) && alpha.to_int() != 1) representable(alpha, dtype);
 }
 
+/// As in ATen, half types compare in float32.
+inline void check_threshold(DType dtype, Scalar& threshold) {
+  threshold = threshold.rounded_to(promote_types(dtype, kFloat32));
+}
+
 /// Fills in a missing bound with one that no element passes.
 OPDOCK_API void check_bounds(DType dtype, std::optional<Scalar>& min, std::optional<Scalar>& max);
 

@@ -91,19 +91,20 @@ OPDOCK_ELEMENT V log(V x) {
                 select(x == V(0), -infinity, V(Limits::quiet_NaN())));
 }
 
+/// Up to here, an argument's count of quarter turns times each part of pi / 2 but the last is
+/// exact.
 template <class V>
-OPDOCK_ELEMENT V cos(V x) {
-  // cos(a) = (-1)^k sin(r), where r = a - (2k - 1) pi / 2. Up to `limit`, the product of that odd
-  // number with each part of pi / 2 but the last is exact.
-  const V limit(kSingle<V> ? 0x1p14 : 0x1p23);
-  const V a = magnitude(x);
-  const V k = mul_add(a, V(std::numbers::inv_pi), V(0.5)) + V(kRounder<V>);
-  const V odd = mul_add(k - V(kRounder<V>), V(2), V(-1));
-  V r = neg_mul_add(odd, V(kSingle<V> ? 0x1.92p+0 : 0x1.921fb548p+0), a);
-  r = neg_mul_add(odd, V(kSingle<V> ? 0x1.fb8p-12 : -0x1.de973dc8p-31), r);
-  r = neg_mul_add(odd, V(kSingle<V> ? -0x1.5ep-23 : -0x1.9d9cceb8p-62), r);
-  r = neg_mul_add(odd, V(kSingle<V> ? 0x1.0b8p-34 : -0x1.1fc8f8cbb5bf7p-93), r);
-  if constexpr (kSingle<V>) r = neg_mul_add(odd, V(-0x1.cf72cep-45), r);
+inline constexpr double kTurnsLimit = kSingle<V> ? 0x1p14 : 0x1p23;
+
+/// (-1)^k sin(a - quarters * pi / 2), where that angle is at most about pi / 2. `k` comes with
+/// kRounder added.
+template <class V>
+OPDOCK_ELEMENT V reduced_sine(V a, V quarters, V k) {
+  V r = neg_mul_add(quarters, V(kSingle<V> ? 0x1.92p+0 : 0x1.921fb548p+0), a);
+  r = neg_mul_add(quarters, V(kSingle<V> ? 0x1.fb8p-12 : -0x1.de973dc8p-31), r);
+  r = neg_mul_add(quarters, V(kSingle<V> ? -0x1.5ep-23 : -0x1.9d9cceb8p-62), r);
+  r = neg_mul_add(quarters, V(kSingle<V> ? 0x1.0b8p-34 : -0x1.1fc8f8cbb5bf7p-93), r);
+  if constexpr (kSingle<V>) r = neg_mul_add(quarters, V(-0x1.cf72cep-45), r);
 
   // (sin(r) - r) / r^3
   const V z = r * r;
@@ -114,7 +115,27 @@ OPDOCK_ELEMENT V cos(V x) {
                        2.7557319209776483e-06, -2.50521067462431e-08, 1.6058933255197265e-10,
                        -7.642821530155988e-13, 2.719365589656289e-15);
   const V sine = at_least(at_most(mul_add(series * z, r, r), V(1)), V(-1));
-  const V near = from_bits(to_bits(sine) ^ (to_bits(k) << (8 * int{sizeof(Lane<V>)} - 1)));
+  return from_bits(to_bits(sine) ^ (to_bits(k) << (8 * int{sizeof(Lane<V>)} - 1)));
+}
+
+template <class V>
+OPDOCK_ELEMENT V sin(V x) {
+  const V limit(kTurnsLimit<V>);
+  const V a = magnitude(x);
+  const V k = mul_add(a, V(std::numbers::inv_pi), V(kRounder<V>));
+  const V near = reduced_sine(a, (k - V(kRounder<V>)) * V(2), k) * copy_sign(V(1), x);
+  if (!any_above(a, limit)) [[likely]] {
+    return near;
+  }
+  return select(limit < a, each_lane(x, [](Lane<V> far) { return std::sin(far); }), near);
+}
+
+template <class V>
+OPDOCK_ELEMENT V cos(V x) {
+  const V limit(kTurnsLimit<V>);
+  const V a = magnitude(x);
+  const V k = mul_add(a, V(std::numbers::inv_pi), V(0.5)) + V(kRounder<V>);
+  const V near = reduced_sine(a, mul_add(k - V(kRounder<V>), V(2), V(-1)), k);
   if (!any_above(a, limit)) [[likely]] {
     return near;
   }
@@ -142,29 +163,46 @@ OPDOCK_ELEMENT V times_logistic(V x, Exponential<V> e) {
                select(negative, e.n, V(0)));
 }
 
-/// a * Q(a) for a >= 0, where Q(a) is the chance that a standard normal number is above `a`.
+// Q(a) is the chance that a standard normal number is above `a`.
+
+/// From here on Q(a) and the normal density round to zero, even after multiplying by `a`.
+template <class V>
+inline constexpr double kNormalLimit = kSingle<V> ? 14.5 : 39;
+template <class V>
+inline constexpr double kNormalShift = kSingle<V> ? 3 : 4;
+
+/// e^(-a^2 / 2)
+template <class V>
+OPDOCK_ELEMENT Exponential<V> bell(V a) {
+  const V half = a * V(-0.5);
+  return {a * half, product_error(a, half)};
+}
+
+/// Q(a) e^(a^2 / 2) (a + kNormalShift), from w = a / (a + kNormalShift). The series' centre is
+/// where rounding errors came out least.
+template <class V>
+OPDOCK_ELEMENT V normal_tail_series(V w) {
+  const V t = w - V(kSingle<V> ? 0.375 : 0.4375);
+  return kSingle<V>
+             ? polynomial(t, 0.871483908, -1.26484, 1.04212585, -0.263159257, -0.283601565,
+                          0.139938989, 0.143939764, -0.0540508291, -0.0820676728, 0.0265496472)
+             : polynomial(t, 0.8377004943765662, -1.427809153513518, 1.851515102895566,
+                          -1.7419899257103688, 1.026965100839781, -0.14134159665240426,
+                          -0.30790351982799974, 0.17545053448649273, 0.09752768645034345,
+                          -0.10229364760206633, -0.04753874889754616, 0.05652633143494677,
+                          0.035549601375952346, -0.028737314160090927, -0.03111605255200686,
+                          0.009573511461552057, 0.026154175498888117, 0.003667689473475263,
+                          -0.019196874222364005, -0.009432819347977132, 0.01173345117844481,
+                          0.00618950883013857, -0.005018241659593519);
+}
+
+/// a * Q(a) for a >= 0.
 template <class V>
 OPDOCK_ELEMENT V times_normal_tail(V a) {
-  a = at_most(a, V(kSingle<V> ? 14.5 : 39));
-  const V half = a * V(-0.5);
-  const Exponential<V> e(a * half, product_error(a, half));
-
-  // The series is Q(a) e^(a^2 / 2) (a + k), with w = a / (a + k). Its centre is where rounding
-  // errors came out least.
-  const V w = a / (a + V(kSingle<V> ? 3 : 4));
-  const V t = w - V(kSingle<V> ? 0.375 : 0.4375);
-  const V series =
-      kSingle<V> ? polynomial(t, 0.871483908, -1.26484, 1.04212585, -0.263159257, -0.283601565,
-                              0.139938989, 0.143939764, -0.0540508291, -0.0820676728, 0.0265496472)
-                 : polynomial(t, 0.8377004943765662, -1.427809153513518, 1.851515102895566,
-                              -1.7419899257103688, 1.026965100839781, -0.14134159665240426,
-                              -0.30790351982799974, 0.17545053448649273, 0.09752768645034345,
-                              -0.10229364760206633, -0.04753874889754616, 0.05652633143494677,
-                              0.035549601375952346, -0.028737314160090927, -0.03111605255200686,
-                              0.009573511461552057, 0.026154175498888117, 0.003667689473475263,
-                              -0.019196874222364005, -0.009432819347977132, 0.01173345117844481,
-                              0.00618950883013857, -0.005018241659593519);
-  const V ratio = w * series;
+  a = at_most(a, V(kNormalLimit<V>));
+  const Exponential<V> e = bell(a);
+  const V w = a / (a + V(kNormalShift<V>));
+  const V ratio = w * normal_tail_series(w);
   return scale(mul_add(ratio, e.excess(), ratio), e.n);
 }
 

@@ -1,8 +1,8 @@
 // One function for each entry of <opdock/plugin/pointwise.inc>, under its name. See element.hpp.
 //
 // The arguments are those of the kernel. A Scalar comes as a value, and a choice as its index. A
-// bool result, and a condition that comes first, are masks. `exp`, `log`, `cos` and `tanh` are in
-// element_math.inc, and `sqrt` comes with the value type.
+// bool result, and a condition that comes first, are masks. `exp`, `log`, `sin`, `cos` and `tanh`
+// are in element_math.inc, and `sqrt` comes with the value type.
 
 template <class V>
 OPDOCK_ELEMENT V add(V x, V y, V alpha) {
@@ -25,6 +25,11 @@ OPDOCK_ELEMENT V div(V x, V y) {
 }
 
 template <class V>
+OPDOCK_ELEMENT V neg(V x) {
+  return product(x, V(static_cast<Lane<V>>(-1)));
+}
+
+template <class V>
 OPDOCK_ELEMENT V sigmoid(V x) {
   const Exponential<V> e(-at_most(magnitude(x), V(kExpLimit<V>)));
   const V small = scale(e.fraction(), e.n);
@@ -44,17 +49,19 @@ OPDOCK_ELEMENT V relu(V x) {
   return at_least(x, V(0));
 }
 
+/// gelu's approximation is x * sigmoid(kGeluLinear * x + kGeluCubic * x^3).
+inline constexpr long double kGeluLinear = 1.5957691216057307117598L;  // sqrt(8 / pi)
+inline constexpr long double kGeluCubic = kGeluLinear * 0.044715L;
+
 template <class V>
 OPDOCK_ELEMENT V gelu_by_tanh(V x) {
   // u = a * (linear + cubic * a^2) is an exponent, whose rounding error would grow with it. So each
   // step carries what it lost.
   using T = Lane<V>;
-  constexpr long double kLinear = 1.5957691216057307117598L;  // sqrt(8 / pi)
-  constexpr long double kCubic = kLinear * 0.044715L;
-  constexpr T kLinearRest = kLinear - T(kLinear);
-  constexpr T kCubicRest = kCubic - T(kCubic);
-  const V linear{T(kLinear)};
-  const V cubic{T(kCubic)};
+  constexpr T kLinearRest = kGeluLinear - T(kGeluLinear);
+  constexpr T kCubicRest = kGeluCubic - T(kGeluCubic);
+  const V linear{T(kGeluLinear)};
+  const V cubic{T(kGeluCubic)};
 
   const V a = at_most(magnitude(x), V(kSingle<V> ? 11.25 : 21.65));  // u reaches kExpLimit
   const V square = a * a;
@@ -138,4 +145,64 @@ OPDOCK_ELEMENT V bitwise_and(V x, V y) {
 template <class V>
 OPDOCK_ELEMENT V where(Mask<V> condition, V x, V y) {
   return select(condition, x, y);
+}
+
+template <class V>
+OPDOCK_ELEMENT V threshold_backward(V grad, V x, V threshold) {
+  return select(x <= threshold, V(0), grad);
+}
+
+template <class V>
+OPDOCK_ELEMENT V tanh_backward(V grad, V y) {
+  return grad * neg_mul_add(y, y, V(1));
+}
+
+template <class V>
+OPDOCK_ELEMENT V sigmoid_backward(V grad, V y) {
+  return grad * ((V(1) - y) * y);
+}
+
+/// The slope at `x` of a function with f(x) - f(-x) = x, from its slope at -|x|. x * 0 makes an
+/// infinity give NaN, as the formulas do.
+template <class V>
+OPDOCK_ELEMENT V mirrored_slope(V x, V left) {
+  return mul_add(x, V(0), select(x < V(0), left, V(1) - left));
+}
+
+/// The slope of x * sigmoid(u(x)) at -a, from u(a) and a * u'(a), for an odd function u.
+template <class V>
+OPDOCK_ELEMENT V gated_slope(V u, V growth) {
+  const V gate = sigmoid(-u);
+  return gate * neg_mul_add(growth, V(1) - gate, V(1));
+}
+
+template <class V>
+OPDOCK_ELEMENT V silu_backward(V grad, V x) {
+  return grad * mirrored_slope(x, gated_slope(magnitude(x), magnitude(x)));
+}
+
+template <class V>
+OPDOCK_ELEMENT V gelu_backward(V grad, V x, int64_t approximate) {
+  const V a = at_most(magnitude(x), V(kNormalLimit<V>));
+  if (approximate != 0) {
+    const V linear = V(Lane<V>(kGeluLinear)) * a;
+    const V cubic = V(Lane<V>(kGeluCubic)) * a * a * a;
+    return grad * mirrored_slope(x, gated_slope(linear + cubic, mul_add(cubic, V(3), linear)));
+  }
+  // Q(a) less `a` times the density.
+  const V shifted = a + V(kNormalShift<V>);
+  const V factor = neg_mul_add(a, V(std::numbers::inv_sqrtpi / std::numbers::sqrt2),
+                               normal_tail_series(a / shifted) / shifted);
+  const Exponential<V> e = bell(a);
+  return grad * mirrored_slope(x, scale(factor * e.fraction(), e.n));
+}
+
+template <class V>
+OPDOCK_ELEMENT V hardsigmoid_backward(V grad, V x) {
+  return select(magnitude(x) < V(3), grad / V(6), V(0));
+}
+
+template <class V>
+OPDOCK_ELEMENT V hardswish_backward(V grad, V x) {
+  return select(x <= V(-3), V(0), select(V(3) <= x, grad, grad * ((x / V(3)) + V(0.5))));
 }

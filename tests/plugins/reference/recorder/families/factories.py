@@ -12,6 +12,8 @@ def of_sizes(draw, op):
         "empty_like": [like, *options(draw), layout],
         "full": [sizes, draw.number(), *options(draw)],
         "full_like": [like, draw.number(), *options(draw), layout],
+        "zeros_like": [like, *options(draw), layout],
+        "ones_like": [like, *options(draw), layout],
         "new_ones": [like, draw.sizes(), *options(draw)],
         "scalar_tensor": [draw.number(), *options(draw)],
     }
@@ -36,6 +38,8 @@ RECIPES = {
     "full_like": (9, of_sizes),
     "zeros": (5, of_sizes),
     "ones": (5, of_sizes),
+    "zeros_like": (5, of_sizes),
+    "ones_like": (5, of_sizes),
     "new_ones": (5, of_sizes),
     "scalar_tensor": (9, of_sizes),
     "rand": (9, of_sizes),

@@ -16,6 +16,12 @@ def gather(draw, op):
     return Case(op, [self, dim, indices(draw, sizes, 0, self.sizes[dim] if sizes else 1)])
 
 
+def scatter_add(draw, op):
+    self, dim, chosen = gather(draw, op).args
+    src = draw.tensor([size + draw.chance(0.2) for size in chosen.sizes], self.dtype)
+    return Case(op, [draw.tensor(self.sizes, self.dtype), dim, chosen, src])
+
+
 def embedding(draw, op):
     weight = draw.tensor(draw.sizes(2), draw.dtype(), draw.special)
     chosen = indices(draw, draw.sizes(most_elements=4), 0, weight.sizes[0])
@@ -34,7 +40,12 @@ def index(draw, op):
     return Case(op, [self, chosen])
 
 
-RECIPES = {"gather": (24, gather), "embedding": (15, embedding), "index.Tensor": (36, index)}
+RECIPES = {
+    "gather": (24, gather),
+    "scatter_add": (24, scatter_add),
+    "embedding": (15, embedding),
+    "index.Tensor": (36, index),
+}
 
 
 def written_cases():
@@ -42,6 +53,7 @@ def written_cases():
     for at in [-1, -4, -5, 3, 4, 2**32, -(2**63)]:
         yield Case("index.Tensor", [row, [vector("int64", at)]])
         yield Case("gather", [row, 0, vector("int64", at)])
+        yield Case("scatter_add", [row, 0, vector("int64", at), row])
         yield Case("embedding", [matrix, vector("int64", at)])
     # Each index is out of range, though the element that they lead to is in the storage.
     yield Case("index.Tensor", [matrix, [vector("int64", 0), vector("int64", 2)]])
@@ -54,6 +66,12 @@ def written_cases():
     yield Case("embedding", [full("float32", [4, 0]), vector("int64", 4)])
     yield Case("gather", [scalar("int8", 5), 0, vector("int64", 0, 0)])
     yield Case("gather", [row, 0, scalar("int64", 2)])
+    yield Case(
+        "scatter_add", [full("float32", [2], 0), 0, full("int64", [3]), full("float32", [3])]
+    )
+    yield Case("scatter_add", [scalar("int8", 5), 0, vector("int64", 0, 0), vector("int8", 1, 2)])
+    yield Case("scatter_add", [row, 0, scalar("int64", 2), scalar("int64", 7)])
+    yield Case("scatter_add", [matrix, 0, full("int64", [0]), matrix])
     cube = counting("int8", [2, 3, 2, 2])
     pair = vector("int64", 1, 0)
     for chosen in [[None, pair, pair], [None, pair, None, pair], [pair, None, pair]]:

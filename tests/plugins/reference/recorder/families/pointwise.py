@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from ..case import (
     ALL,
     FLOATING,
@@ -16,8 +18,9 @@ from ..case import (
 )
 
 COMPARISONS = ["eq", "ne", "lt", "le", "gt", "ge"]
-WIDENING = ["exp", "log", "sqrt", "cos", "tanh", "sigmoid"]
+WIDENING = ["exp", "log", "sqrt", "sin", "cos", "tanh", "sigmoid"]
 ACTIVATIONS = ["silu", "gelu", "hardsigmoid", "hardswish"]
+SLOPES = [f"{name}_backward" for name in ["threshold", "tanh", "sigmoid", *ACTIVATIONS]]
 # ATen's gelu cancels for negative inputs, and the terms of a sum may.
 CANCELLING = {"gelu": 2, "add": 4, "sub": 4, "rsub": 4}
 # In float32, ATen's results underflow before the exact ones do.
@@ -53,6 +56,14 @@ def binary(draw, op):
     return call(op, args)
 
 
+def slope(draw, op):
+    sizes, dtype = draw.sizes(most_elements=8), draw.dtype(FLOATING)
+    grad = draw.tensor(sizes, dtype if draw.chance(0.8) else draw.choice(FLOATING))
+    at = draw.tensor(draw.broadcastable(sizes), dtype)
+    rest = {"threshold_backward": [0, 0.5, -1], "gelu_backward": ["none", "tanh"]}
+    return Case(op, [grad, at, *([draw.choice(rest[op])] if op in rest else [])], floor=2)
+
+
 def clamp(draw, op):
     bounds = [draw.choice([None, -1, 0, 2, 0.1, -1.25, draw.number()]) for _ in range(2)]
     return Case(op, [*operands(draw, 1), *bounds], floor=0)
@@ -72,7 +83,8 @@ def select(draw, op):
 
 
 RECIPES = {
-    **dict.fromkeys([*WIDENING, *ACTIVATIONS, "relu", "logical_not"], (4, unary)),
+    **dict.fromkeys([*WIDENING, *ACTIVATIONS, "neg", "relu", "logical_not"], (4, unary)),
+    **dict.fromkeys(SLOPES, (6, slope)),
     **{f"{name}.Tensor": (15, binary) for name in ["add", "sub", "mul", "div"]},
     **{f"{name}.Scalar": (9, binary) for name in ["add", "sub", "rsub", "mul", "div"]},
     **{f"{name}.{other}": (6, binary) for name in COMPARISONS for other in ["Tensor", "Scalar"]},
@@ -107,6 +119,16 @@ def extreme_values():
         for approximate in ["none", "tanh"]:
             yield call("gelu", [vector(dtype, NAN, *points[3:]), approximate])
             yield call("gelu", [vector(dtype, INF, -INF), approximate])
+        corners = vector(dtype, INF, -INF, -3, 3, 0, 0.1, 89, -89, NAN)
+        for op, *rest in [
+            *([op] for op in SLOPES[1:-1]),
+            ["gelu_backward", "tanh"],
+            ["threshold_backward", 0.1],
+        ]:
+            yield Case(op, [full(dtype, [9]), corners, *rest], floor=1)
+        # ATen's vector and scalar loops disagree on NaN.
+        yield Case("hardswish_backward", [full(dtype, [8]), replace(corners, sizes=[8])], floor=1)
+        yield call("neg", [corners])
         yield call("div.Tensor", [vector(dtype, 1, -1, 0, INF), vector(dtype, 0, 0, 0, INF)])
     for name in COMPARISONS:
         yield Case(
@@ -118,6 +140,7 @@ def extreme_values():
         for op in ["add.Tensor", "mul.Tensor"]:
             yield Case(op, [ends, ends])
         yield Case("sub.Tensor", [ends, ends, 3])
+        yield Case("neg", [ends])
     yield Case("add.Scalar", [vector("int64", -(2**53) - 1), 2])
     yield Case("clamp", [vector("int64", 2**53, 2**53 + 2), 2**53 + 1])
     for bounds in [[NAN, 1], [0, NAN], [2, 1], [None, None], [-INF, INF]]:

@@ -22,6 +22,12 @@ def softmax(draw, op):
     return Case(op, [self, draw.dim(self.sizes), last], floor=0.25)
 
 
+def softmax_backward(draw, op):
+    output = draw.any_tensor(FLOATING, draw.positive)
+    grad = draw.tensor(output.sizes, output.dtype)
+    return Case(op, [grad, output, draw.dim(output.sizes), output.dtype], floor=8)
+
+
 RECIPES = {
     "sum.dim_IntList": (36, total),
     "sum": (9, total),
@@ -30,6 +36,7 @@ RECIPES = {
     "any.dim": (18, any_along),
     "_softmax": (21, softmax),
     "softmax.int": (9, softmax),
+    "_softmax_backward_data": (12, softmax_backward),
 }
 
 

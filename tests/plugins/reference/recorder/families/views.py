@@ -1,6 +1,7 @@
 import math
 
 from ..case import Case, counting, dense_strides, full
+from ..record import outcome
 
 
 def source(draw, least_rank=0):
@@ -53,8 +54,33 @@ def as_strided(draw, op):
     return Case(op, [self, sizes, strides, draw.maybe(draw.randint(0, 4))])
 
 
+def taken(draw, name):
+    """A view's arguments, and a tensor of the sizes that it has if PyTorch accepts them."""
+    case = as_strided(draw, name) if name == "as_strided" else view(draw, name)
+    results = outcome(case)
+    sizes = [1] if isinstance(results, Exception) else list(results[0].shape)
+    dtype = case.args[0].dtype if draw.chance(0.8) else draw.dtype()
+    return case.args, draw.tensor(sizes, dtype, draw.positive)
+
+
+VIEWS = {"slice": "slice.Tensor", "select": "select.int", "as_strided": "as_strided"}
+
+
+def scatter(draw, op):
+    (self, *where), src = taken(draw, VIEWS[op.removesuffix("_scatter")])
+    return Case(op, [self, src, *where])
+
+
+def backward(draw, op):
+    (self, *where), grad = taken(draw, VIEWS[op.removesuffix("_backward")])
+    if op == "slice_backward":
+        where[1:3] = [where[1] or 0, 2**63 - 1 if where[2] is None else where[2]]
+    return Case(op, [grad, self.sizes, *where])
+
+
 RECIPES = {
     "alias": (3, view),
+    "lift_fresh": (3, view),
     "detach": (3, view),
     "detach_": (3, view),
     "as_strided": (12, as_strided),
@@ -71,6 +97,9 @@ RECIPES = {
     "squeeze": (6, view),
     "select.int": (15, view),
     "slice.Tensor": (24, view),
+    **{f"{name}_scatter": (15, scatter) for name in VIEWS},
+    "slice_backward": (9, backward),
+    "select_backward": (9, backward),
 }
 
 
