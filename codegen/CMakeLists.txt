@@ -1,8 +1,10 @@
 add_library(opdock_generator STATIC
   cases.cpp
+  derivative.cpp
   emit_api.cpp
   emit_calls.cpp
   emit_conformance.cpp
+  emit_derivatives.cpp
   emit_kernels.cpp
   emit_page.cpp
   emit_schemas.cpp

@@ -18,6 +18,8 @@ std::string emit_decompositions(const Library& library);
 std::string emit_calls(const Library& library, const Family& family);
 /// schemas.cpp: each Operator's schema, and its registration with the boxing adapter.
 std::string emit_schemas(const Library& library);
+/// derivatives.cpp: the formulas, and their table.
+std::string emit_derivatives(const Library& library);
 
 /// PREFIX/kernels.h: the kernels' C types and signatures.
 std::string emit_c_kernels(const Library& library);

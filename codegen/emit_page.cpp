@@ -63,6 +63,16 @@ void emit_kernel(Lines& out, const Entry& entry) {
   out.add("- Tolerance: {}", describe_tolerance(entry));
 }
 
+void emit_derivative(Lines& out, const Entry& entry) {
+  if (entry.derivative->empty()) out.add("- Gradient: none");
+  for (const Formula& formula : *entry.derivative) {
+    std::vector<std::string> names;
+    names.reserve(formula.gives.size());
+    for (const size_t i : formula.gives) names.push_back(entry.signature.parameters[i].name);
+    out.add("- Gradient of `{}`: `{}`", fmt::join(names, "`, `"), formula.expression.text);
+  }
+}
+
 void emit_entry(Lines& out, const Entry& entry) {
   out.add("\n### `{}`\n\n```", entry.signature.name());
   for (const Overload& overload : entry.overloads) out.add("{}", overload.signature.text());
@@ -71,6 +81,7 @@ void emit_entry(Lines& out, const Entry& entry) {
   if (entry.decompose && !entry.decomposes_in_cpp()) {
     out.add("- Expands to: `{}`", entry.decompose.text);
   }
+  if (entry.derivative) emit_derivative(out, entry);
   if (entry.has_kernel()) emit_kernel(out, entry);
 }
 

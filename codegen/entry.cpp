@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "derivative.hpp"
 #include "expression.hpp"
 #include "fields.hpp"
 #include "schema.hpp"
@@ -200,11 +201,11 @@ Overload read_variant(const Entry& entry, const YamlNode& item) {
 }  // namespace
 
 Entry read_entry(const YamlNode& node) {
-  const Fields fields =
-      node.fields("an operator",
-                  {"op",      "doc",     "kind",    "shape",  "dtypes",   "adapts",     "omit",
-                   "choices", "outputs", "assumes", "check",  "promote",  "definition", "decompose",
-                   "whole",   "random",  "shares",  "writes", "variants", "tolerance",  "cases"});
+  const Fields fields = node.fields(
+      "an operator",
+      {"op",      "doc",     "kind",     "shape",     "dtypes",     "adapts",    "omit",  "choices",
+       "outputs", "assumes", "check",    "promote",   "definition", "decompose", "whole", "random",
+       "shares",  "writes",  "variants", "tolerance", "cases",      "derivative"});
   Entry entry{.place = fields.at("op"),
               .signature = read_signature(fields.at("op")),
               .doc = one_line(fields.at("doc").text("doc")),
@@ -228,6 +229,8 @@ Entry read_entry(const YamlNode& node) {
     entry.tolerance = read_tolerance(entry, fields.at("tolerance"));
     entry.cases = read_cases(entry, fields.at("cases"));
   }
+  entry.derivative = read_derivative(entry, fields.at("derivative"));
+  entry.derivative_line = fields.at("derivative").line();
   entry.overloads.push_back({Form::kPlain, entry.signature});
   for (const YamlNode& item : fields.at("variants").items()) {
     entry.overloads.push_back(read_variant(entry, item));

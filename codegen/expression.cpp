@@ -130,10 +130,15 @@ std::string cpp_formula(const Entry& entry, const Snippet& formula) {
 void check_decomposition(const Entry& entry, std::vector<std::string> functions) {
   if (!entry.decompose || entry.decomposes_in_cpp()) return;
   for (const Parameter& parameter : entry.signature.parameters) functions.push_back(parameter.name);
-  functions.insert(functions.end(), {"wrap", "representable", "first", "None", "true", "false"});
+  functions.insert(functions.end(), {"None", "true", "false"});
   if (const std::string fault = fault_in(entry.decompose.text, functions); !fault.empty()) {
     fail("{}:{}: in the decomposition, {}", entry.place.file(), entry.decompose.line, fault);
   }
+}
+
+std::string cpp_word(const std::string& token) {
+  if (token == "None") return "std::nullopt";
+  return token == "first" ? "std::get<0>" : token;
 }
 
 std::string cpp_decomposition(const Entry& entry) {
@@ -142,7 +147,9 @@ std::string cpp_decomposition(const Entry& entry) {
     return fmt::format("decompose::{}({})", signature.identifier(),
                        cpp_arguments(signature.parameters));
   }
-  return replace_tokens(entry.decompose.text, {{"None", "std::nullopt"}, {"first", "std::get<0>"}});
+  std::string text;
+  for (const std::string& token : split(entry.decompose.text)) text += cpp_word(token);
+  return text;
 }
 
 std::optional<std::string> outermost_call(const Entry& entry, std::string_view first) {

@@ -25,7 +25,10 @@ std::string cpp_definition(const Entry& entry);
 std::map<std::string, std::string> formula_names(const Entry& entry);
 std::string cpp_formula(const Entry& entry, const Snippet& formula);
 
-/// `functions` are the operators' C++ names.
+/// A token of a decomposition or a derivative, as C++ spells it.
+std::string cpp_word(const std::string& token);
+
+/// `functions` are the names that it may call.
 void check_decomposition(const Entry& entry, std::vector<std::string> functions);
 std::string cpp_decomposition(const Entry& entry);
 

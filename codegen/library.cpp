@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "derivative.hpp"
 #include "expression.hpp"
 #include "schema.hpp"
 
@@ -24,7 +25,8 @@ Family read_family(const std::string& file) {
 Library read_library(std::string prefix, const std::vector<std::string>& files) {
   Library library{std::move(prefix), {}};
   std::map<std::string, std::string> places;
-  std::vector<std::string> functions;
+  std::vector<std::string> functions{"wrap", "representable", "first"};
+  std::vector<std::string> spaces{"derive"};
   for (const std::string& file : files) {
     Family family = read_family(file);
     if (std::ranges::count(library.families, family.name, &Family::name) > 0) {
@@ -40,11 +42,16 @@ Library read_library(std::string prefix, const std::vector<std::string>& files) 
         }
         functions.push_back(signature.function);
       }
+      const std::string& space = entry.signature.space;
+      if (space != "aten" && std::ranges::count(spaces, space) == 0) spaces.push_back(space);
     }
     library.families.push_back(std::move(family));
   }
   for (const Family& family : library.families) {
-    for (const Entry& entry : family.entries) check_decomposition(entry, functions);
+    for (const Entry& entry : family.entries) {
+      check_decomposition(entry, functions);
+      check_derivative(entry, functions, spaces);
+    }
   }
   return library;
 }

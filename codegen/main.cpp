@@ -27,6 +27,7 @@ void generate(const Library& library, const fs::path& folder) {
   write(host / "ops.hpp", emit_api(library));
   write(host / "decompositions.hpp", emit_decompositions(library));
   write(folder / "schemas.cpp", emit_schemas(library));
+  write(folder / "derivatives.cpp", emit_derivatives(library));
   for (const Family& family : library.families) {
     write(folder / "calls" / (family.name + ".cpp"), emit_calls(library, family));
   }

@@ -66,6 +66,12 @@ struct Case {
   std::map<size_t, Given> arguments = {};  ///< by position; the rest take their defaults
 };
 
+/// The gradients of some arguments, from that of the first result.
+struct Formula {
+  std::vector<size_t> gives;  ///< the arguments' positions
+  Snippet expression;
+};
+
 struct Entry {
   YamlNode place;
   Signature signature;
@@ -81,6 +87,8 @@ struct Entry {
   Snippet check = {};
   Snippet definition = {};
   Snippet decompose = {};
+  std::optional<std::vector<Formula>> derivative = {};  ///< empty for a result with no gradient
+  int derivative_line = 0;
   std::optional<Tolerance> tolerance = {};  ///< none for results that must be exact
   std::vector<Case> cases = {};
 

@@ -9,6 +9,7 @@ add_library(opdock_ops SHARED
   call/output.cpp
   call/pointwise.cpp
   ${families}
+  derivative.cpp
   numbers.cpp)
 add_dependencies(opdock_ops opdock_generated)
 target_compile_options(opdock_ops PRIVATE ${OPDOCK_SHORT_LOOPS})

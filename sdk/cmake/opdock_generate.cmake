@@ -8,7 +8,7 @@
 #   PREFIX_SOURCES       the operator library's sources
 function(opdock_generate prefix)
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/generated)
-  set(sources ${folder}/schemas.cpp)
+  set(sources ${folder}/schemas.cpp ${folder}/derivatives.cpp)
   foreach(schema IN LISTS ARGN)
     cmake_path(GET schema STEM LAST_ONLY family)
     list(APPEND sources ${folder}/calls/${family}.cpp)

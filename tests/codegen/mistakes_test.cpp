@@ -99,6 +99,24 @@ TEST(Mistakes, InAnExpression) {
                  "unknown name \"nope\"");
 }
 
+TEST(Mistakes, InADerivative) {
+  const std::string start = std::string(kKernel) + "  derivative:\n    bias: f(grad)\n    ";
+  expect_mistake(std::string(kKernel) + "  derivative: grad", "derivative must be");
+  expect_mistake(start + "slef: grad", "unknown argument \"slef\"; did you mean \"self\"?");
+  expect_mistake(start + "dim: grad", "\"dim\" is int; only a Tensor has a formula");
+  expect_mistake(start + "self, bias: grad", "\"bias\" has two formulas");
+  expect_mistake(start + "',': grad", "name the arguments");
+  expect_mistake(start + "self: f(gard)", "unknown name \"gard\"; did you mean \"grad\"?");
+  expect_mistake(start + "self: ff(grad)", "unknown function \"ff\"; did you mean \"f\"?");
+  expect_mistake(start + "self: derived::f(grad)", "did you mean \"derive\"?");
+  expect_mistake(start + "self: f(grad, wanted)", "`wanted` is for a formula of several");
+  expect_mistake(start + "self: f(grad", "the parentheses do not match");
+  expect_mistake(
+      "- op: 'a::f_(Tensor(a!) self) -> Tensor(a!)'\n  doc: F.\n  decompose: self\n"
+      "  derivative: {self: grad}",
+      "only a new result has formulas");
+}
+
 TEST(Mistakes, InATolerance) {
   const std::string start = std::string(kKernel) + "  tolerance: ";
   expect_mistake(start + "{ulps: 1}", "did you mean \"ulp\"?");

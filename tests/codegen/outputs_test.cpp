@@ -69,6 +69,29 @@ TEST_F(Generator, DescribesAnOperatorOnThePage) {
   EXPECT_THAT(page, HasSubstr("- Tolerance: 2 ulp, scale `abs(x)`\n"));
 }
 
+TEST_F(Generator, DescribesADerivativeOnThePage) {
+  ASSERT_EQ(generate(std::string(kSchema) + "  derivative: {self: 'scale(grad, by)'}\n"), 0);
+  EXPECT_THAT(outputs().at("operators.md"), HasSubstr("- Gradient of `self`: `scale(grad, by)`\n"));
+  ASSERT_EQ(generate(std::string(kSchema) + "  derivative: {}\n"), 0);
+  EXPECT_THAT(outputs().at("operators.md"), HasSubstr("- Gradient: none\n"));
+}
+
+TEST_F(Generator, SavesOnlyWhatAFormulaReads) {
+  ASSERT_EQ(generate(R"(- op: "acme::f(Tensor a, Tensor b, Tensor f, Tensor grad) -> Tensor"
+  doc: F.
+  decompose: a
+  derivative:
+    a: f(grad_result, a.sym_sizes(), b.sym_strides(), b.dim(), result)
+    b, f: derive::g(f, f.dim(), grad, wanted)
+)"),
+            0);
+  const std::string table = outputs().at("derivatives.cpp");
+  // What it gives, the elements that it reads, the layouts and the results.
+  EXPECT_THAT(table, HasSubstr("{0x1, 0x0, 0x2, 0x1, "));
+  EXPECT_THAT(table, HasSubstr("{0x6, 0xc, 0x0, 0x0, "));
+  EXPECT_THAT(table, HasSubstr("#include <acme/derive/ops.hpp>"));
+}
+
 TEST_F(Generator, ReadsAByteOrderMarkAndCrLfAsNothing) {
   ASSERT_EQ(generate(kSchema), 0);
   std::string windows = "\xEF\xBB\xBF";
