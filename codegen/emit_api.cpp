@@ -48,6 +48,18 @@ std::string emit_decompositions(const Library& library) {
             cpp_parameters(signature.parameters));
   }
   out.add("}}");
+  for (const Entry* entry : entries_of(library)) {
+    for (const Overload& overload : entry->overloads) {
+      const Signature& signature = overload.signature;
+      out.add("\nnamespace {} {{", cpp_namespace(signature));
+      for (const std::string& name :
+           {expand_function(*entry, overload), infer_function(*entry, overload)}) {
+        if (name.empty()) continue;
+        out.add("{} {}({});", cpp_result(signature), name, cpp_parameters(signature.parameters));
+      }
+      out.add("}}");
+    }
+  }
   return std::move(out).text();
 }
 

@@ -17,7 +17,7 @@ std::string commas(const Words& words) { return fmt::to_string(fmt::join(words, 
 
 /// Whether the body works on a local form of the argument, which the shape rule may change.
 bool has_local(const Parameter& parameter) {
-  return parameter.adapted || parameter.type == Type::kIntList;
+  return parameter.adapted || parameter.type == Type::kIntList || parameter.is_symbolic();
 }
 
 std::string local(const Parameter& parameter) {
@@ -29,7 +29,42 @@ std::string c_argument(const Parameter& parameter) {
   if (parameter.type == Type::kString) return parameter.name + "_";
   const bool plain =
       !parameter.optional && parameter.type >= Type::kBool && parameter.type <= Type::kFloat;
-  return plain ? parameter.name : fmt::format("call::to_c({})", local(parameter));
+  return plain ? local(parameter) : fmt::format("call::to_c({})", local(parameter));
+}
+
+/// The argument's value, in a call that has nothing symbolic.
+std::string plain(const Parameter& p) {
+  if (!p.is_symbolic()) return p.name;
+  if (!p.optional) return p.name + ".bits()";
+  return p.type == Type::kInt ? "call::plain(" + p.name + ")"
+                              : p.name + ".value_or(SymIntList()).bits()";
+}
+
+std::string keys_of(const Signature& signature) {
+  Words keys{operator_object(signature) + ".keys()"};
+  for (const Parameter& p : signature.parameters) {
+    if (p.type == Type::kTensor && !p.optional) {
+      keys.push_back(fmt::format(R"(call::keys_of({0}, "{0}"))", p.name));
+    } else if (p.holds_tensors()) {
+      keys.push_back(fmt::format("call::keys_of({})", p.name));
+    } else if (p.is_symbolic() || p.type == Type::kScalar) {
+      keys.push_back(fmt::format("call::fake_if(call::is_symbolic({}))", p.name));
+    }
+  }
+  return fmt::to_string(fmt::join(keys, " | "));
+}
+
+std::string promotion_of(const Entry& entry) {
+  static const std::map<std::string, std::string> promotions = {{"pointwise", "kCommon"},
+                                                                {"pointwise_float", "kFloat"},
+                                                                {"pointwise_compare", "kCompare"},
+                                                                {"pointwise_select", "kSelect"}};
+  std::string least = "Category::kBool";
+  for (const Parameter& p : entry.signature.parameters) {
+    if (p.promotes) least = fmt::format("std::max({}, call::category_of({}))", least, p.name);
+  }
+  return fmt::format("shape::Promotion::{}, {}", promotions.at(lower_case(entry.shape.text)),
+                     least);
 }
 
 class CallWriter {
@@ -45,7 +80,11 @@ class CallWriter {
   void write() {
     out_.add("\nnamespace {} {{", cpp_namespace(entry_.signature));
     if (entry_.has_kernel()) write_body();
-    for (const Overload& overload : entry_.overloads) write_function(overload);
+    if (!infer_function(entry_, entry_.overloads[0]).empty()) write_inference();
+    for (const Overload& overload : entry_.overloads) {
+      if (entry_.decompose) write_expansion(overload);
+      write_function(overload);
+    }
     out_.add("}}");
   }
 
@@ -55,7 +94,7 @@ class CallWriter {
     out_.add("[[gnu::flatten]] static {} run_{}([[maybe_unused]] const Tensor* into, {}) {{",
              cpp_result(entry_.signature), entry_.signature.identifier(),
              cpp_parameters(parameters_));
-    for (const Parameter& parameter : parameters_) write_local(parameter);
+    for (const Parameter& parameter : parameters_) write_local(parameter, false);
     if (entry_.is_pointwise()) {
       write_pointwise();
     } else {
@@ -64,47 +103,107 @@ class CallWriter {
     out_.add("}}");
   }
 
-  void write_local(const Parameter& p) {
+  void write_local(const Parameter& p, bool symbolic) {
     if (p.adapted) {
-      out_.add("  shape::Operand{}<Tensor> {}({});", p.type == Type::kTensor ? "" : "List",
-               local(p), p.name);
+      out_.add("  shape::Operand{}<{}> {}({});", p.type == Type::kTensor ? "" : "List",
+               symbolic ? "shape::Symbolic" : "RawTensor", local(p), p.name);
+    } else if (p.type == Type::kIntList && p.is_symbolic() && !symbolic) {
+      out_.add("  Dims {}({});", local(p), plain(p));
     } else if (p.type == Type::kIntList) {
-      out_.add("  Dims {}({}{});", local(p), p.name, p.optional ? ".value_or(IntList())" : "");
+      const char* kind = p.is_symbolic() ? "Sym" : "";
+      out_.add("  {}Dims {}({}{});", kind, local(p), p.name,
+               p.optional ? fmt::format(".value_or({}IntList())", kind) : "");
+    } else if (p.is_symbolic()) {
+      out_.add("  auto {} = {};", local(p), symbolic ? p.name : plain(p));
     } else if (!p.choices.empty()) {
-      out_.add(R"(  const int64_t {0}_ = call::choose("{0}", {0}, {{"{1}"}});)", p.name,
-               fmt::join(p.choices, "\", \""));
+      out_.add(R"(  [[maybe_unused]] const int64_t {0}_ = call::choose("{0}", {0}, {{"{1}"}});)",
+               p.name, fmt::join(p.choices, "\", \""));
     }
   }
 
-  void write_pointwise() {
-    static const std::map<std::string, std::string> promotions = {{"pointwise", "kCommon"},
-                                                                  {"pointwise_float", "kFloat"},
-                                                                  {"pointwise_compare", "kCompare"},
-                                                                  {"pointwise_select", "kSelect"}};
+  Words input_names() const {
     Words inputs;
-    Words checked{"result.dtype()"};
-    Words arguments;
-    std::string least = "Category::kBool";
     for (const Parameter& p : parameters_) {
-      if (p.promotes) least = fmt::format("std::max({}, call::category_of({}))", least, p.name);
+      if (p.holds_tensors()) inputs.push_back(p.name);
+    }
+    return inputs;
+  }
+
+  void write_check(const std::string& dtype) {
+    if (!entry_.check) return;
+    Words checked{dtype};
+    for (const Parameter& p : parameters_) {
+      if (!p.holds_tensors()) checked.push_back(local(p));
+    }
+    out_.add_from(entry_, entry_.check.line, file_, "  shape::{}({});", entry_.check.text,
+                  commas(checked));
+  }
+
+  void write_pointwise() {
+    Words arguments;
+    for (const Parameter& p : parameters_) {
       if (p.holds_tensors()) {
-        arguments.push_back(fmt::format("inputs[{}].abi()", inputs.size()));
-        inputs.push_back(p.name);
-        continue;
+        arguments.push_back(fmt::format("inputs[{}].abi()", arguments.size()));
+      } else if (!p.omitted) {
+        arguments.push_back(c_argument(p));
       }
-      checked.push_back(local(p));
-      if (!p.omitted) arguments.push_back(c_argument(p));
     }
     arguments.emplace_back("result.abi()");
-    out_.add("  call::Pointwise::Input inputs[] = {{{}}};", commas(inputs));
-    out_.add("  call::Pointwise result({}, shape::Promotion::{}, {}, into, inputs);", op_,
-             promotions.at(lower_case(entry_.shape.text)), least);
-    if (entry_.check) {
-      out_.add_from(entry_, entry_.check.line, file_, "  shape::{}({});", entry_.check.text,
-                    commas(checked));
-    }
+    out_.add("  call::Pointwise::Input inputs[] = {{{}}};", commas(input_names()));
+    out_.add("  call::Pointwise result({}, {}, into, inputs);", op_, promotion_of(entry_));
+    write_check("result.dtype()");
     write_launch("result.dtype()", "result.abi()->numel > 0", arguments);
     out_.add("  return result.finish();");
+  }
+
+  void write_rule(const char* tensor_type, const Words& arguments) {
+    out_.add_from(entry_, entry_.shape.line, file_, "  const auto spec = shape::{}<{}>({});",
+                  entry_.shape.text, tensor_type, commas(arguments));
+  }
+
+  void write_view(const char* tensor_type, const Words& arguments) {
+    write_rule(tensor_type, arguments);
+    const bool shares = entry_.signature.result_alias != Alias::kNone;
+    out_.add("  return call::make({}spec);", shares ? parameters_[0].name + ", " : "");
+  }
+
+  void write_inference() {
+    const Signature& signature = entry_.signature;
+    out_.add("{} {}({}) {{", cpp_result(signature), infer_function(entry_, entry_.overloads[0]),
+             cpp_parameters(parameters_));
+    if (entry_.kind == OpKind::kView) {
+      write_view("shape::Symbolic", {cpp_arguments(parameters_)});
+      out_.add("}}");
+      return;
+    }
+    Words locals;
+    for (const Parameter& p : parameters_) {
+      write_local(p, true);
+      locals.push_back(local(p));
+      if (entry_.is_pointwise()) out_.add("  static_cast<void>({});", local(p));
+    }
+    if (entry_.is_pointwise()) {
+      out_.add(
+          "  DType result = kBool;\n  const auto spec = call::infer_pointwise({}, {{{}}}, result);",
+          promotion_of(entry_), commas(input_names()));
+      write_check("result");
+    } else {
+      write_rule("shape::Symbolic", locals);
+    }
+    out_.add("  call::require_dtypes({}, {});", op_, computes_in());
+    Words made;
+    for (size_t i = 0; i < signature.results; ++i) made.push_back("call::make(" + spec(i) + ")");
+    if (!made.empty()) out_.add("  return {{{}}};", commas(made));
+    out_.add("}}");
+  }
+
+  std::string spec(size_t i) const {
+    return entry_.signature.results == 1 ? "spec" : fmt::format("spec[{}]", i);
+  }
+
+  /// With no result, the rule gives only that.
+  std::string computes_in() const {
+    return entry_.signature.results == 0 ? "spec" : spec(0) + ".computes_in";
   }
 
   void write_shaped() {
@@ -117,24 +216,21 @@ class CallWriter {
       arguments.push_back(c_argument(p));
       if (p.holds_tensors()) inputs += ", " + p.name;
     }
-    out_.add_from(entry_, entry_.shape.line, file_, "  const auto spec = shape::{}<Tensor>({});",
-                  entry_.shape.text, commas(locals));
+    write_rule("RawTensor", locals);
     const size_t count = entry_.signature.results;
-    if (count == 0) {  // the rule gives only the dtype
-      write_launch("spec", "true", arguments);
+    if (count == 0) {
+      write_launch(computes_in(), "true", arguments);
       return;
     }
     Words filled;
     Words finished;
     for (size_t i = 0; i < count; ++i) {
-      const std::string spec = count == 1 ? "spec" : fmt::format("spec[{}]", i);
-      out_.add("  call::Output result{}(into, {}{});", i, spec, inputs);
+      out_.add("  call::Output result{}(into, {}{});", i, spec(i), inputs);
       arguments.push_back(fmt::format("result{}.abi()", i));
       filled.push_back(arguments.back() + "->numel > 0");
       finished.push_back(fmt::format("result{}.finish()", i));
     }
-    write_launch(count == 1 ? "spec.computes_in" : "spec[0].computes_in",
-                 fmt::to_string(fmt::join(filled, " || ")), arguments);
+    write_launch(computes_in(), fmt::to_string(fmt::join(filled, " || ")), arguments);
     out_.add("  return {};", count == 1 ? finished[0] : "{" + commas(finished) + "}");
   }
 
@@ -146,9 +242,12 @@ class CallWriter {
       out_.add("  {};", launch);
       return;
     }
-    out_.add("  if (!{}) {{", launch);
-    write_expansion(entry_.overloads[0]);
-    out_.add("  }}");
+    out_.add("  if (!{}) {}", launch, return_expansion(entry_.overloads[0]));
+  }
+
+  std::string return_expansion(const Overload& overload) const {
+    return fmt::format("return {}({});", expand_function(entry_, overload),
+                       cpp_arguments(overload.signature.parameters));
   }
 
   void write_function(const Overload& overload) {
@@ -157,37 +256,31 @@ class CallWriter {
     if (entry_.shape && entry_.overloads.size() == 1) out_.add("[[gnu::flatten]]");
     out_.add("{} {}({}) try {{", cpp_result(signature), cpp_function(overload),
              cpp_parameters(parameters));
-    Words keys{"KeySet()"};
-    for (const Parameter& p : parameters) {
-      if (p.type == Type::kTensor && !p.optional) {
-        keys.push_back(fmt::format(R"(call::keys_of({0}, "{0}"))", p.name));
-      } else if (p.holds_tensors()) {
-        keys.push_back(fmt::format("call::keys_of({})", p.name));
-      }
-    }
-    out_.add("  [[maybe_unused]] const KeySet keys = active_keys({});", fmt::join(keys, " | "));
+    out_.add("  const KeySet keys = active_keys({});", keys_of(signature));
+    // A composite expands above the keys, unless the table may say otherwise.
+    write_key_dispatch(overload,
+                       entry_.expands_above_keys() ? "keys.has(Key::kBackend)" : "!keys.empty()");
     if (entry_.kind == OpKind::kComposite) {
       if (entry_.has_kernel() && overload.form == Form::kPlain) {
         out_.add("  if (keys.empty()) return run_{}(nullptr, {});", signature.identifier(),
                  cpp_arguments(parameters));
       }
-      write_expansion(overload);
+      out_.add("  {}", return_expansion(overload));
     } else {
-      write_key_dispatch(overload);
       write_backend_call(overload);
     }
     out_.add("}} catch (Error& error) {{\n  error.blame({:?});\n  throw;\n}}", signature.name());
   }
 
-  void write_key_dispatch(const Overload& overload) {
+  void write_key_dispatch(const Overload& overload, const char* condition) {
     const Signature& signature = overload.signature;
-    Words types{fmt::to_string(signature.results)};
+    Words types{signature.result_alias == Alias::kWritten ? "Tensor" : cpp_result(signature)};
     for (const Parameter& p : signature.parameters) types.push_back(cpp_type(p));
     const std::string call =
         fmt::format("call::typed_to_boxed<{}>({}, keys, {})", commas(types),
                     operator_object(signature), cpp_arguments(signature.parameters));
-    out_.add("  if (!keys.empty()) [[unlikely]] {{");
-    if (overload.form == Form::kPlain) {
+    out_.add("  if ({}) [[unlikely]] {{", condition);
+    if (signature.result_alias != Alias::kWritten) {
       out_.add("    return {};", call);
     } else {
       out_.add("    {};\n    return {};", call, cpp_order(overload)[0].name);
@@ -198,20 +291,23 @@ class CallWriter {
   void write_backend_call(const Overload& overload) {
     const std::string arguments = cpp_arguments(parameters_);
     if (entry_.kind == OpKind::kView) {
-      const bool shares = entry_.signature.result_alias != Alias::kNone;
-      out_.add_from(entry_, entry_.shape.line, file_,
-                    "  return call::make({}shape::{}<Tensor>({}));",
-                    shares ? parameters_[0].name + ", " : "", entry_.shape.text, arguments);
+      Words values;
+      for (const Parameter& p : parameters_) values.push_back(plain(p));
+      write_view("RawTensor", values);
     } else if (overload.form == Form::kPlain) {
       out_.add("  return run_{}(nullptr, {});", entry_.signature.identifier(), arguments);
     } else {
-      // As in ATen, a reduction into `out` computes in its dtype.
-      for (const Parameter& p : parameters_) {
-        if (overload.form != Form::kOut || p.type != Type::kDType || !p.optional) continue;
-        out_.add("  {0} = {0}.value_or(out.dtype());", p.name);
-      }
+      write_out_dtype(overload);
       out_.add("  run_{0}(&{1}, {2});\n  return {1};", entry_.signature.identifier(),
                cpp_order(overload)[0].name, arguments);
+    }
+  }
+
+  /// As in ATen, a reduction into `out` computes in its dtype.
+  void write_out_dtype(const Overload& overload) {
+    for (const Parameter& p : parameters_) {
+      if (overload.form != Form::kOut || p.type != Type::kDType || !p.optional) continue;
+      out_.add("  {0} = {0}.value_or(out.dtype());", p.name);
     }
   }
 
@@ -226,8 +322,18 @@ class CallWriter {
                       : fmt::format("call::assign({0}, {1}); return {0};", target,
                                     cpp_decomposition(entry_));
     }
-    out_.add("  const call::PinScope pin({});", op_);
+    const Signature& signature = overload.signature;
+    out_.add("{}{} {}({}) {{", entry_.shape ? "[[gnu::noinline]] " : "", cpp_result(signature),
+             expand_function(entry_, overload), cpp_parameters(signature.parameters));
+    for (const Parameter& p : parameters_) out_.add("  static_cast<void>({});", p.name);
+    write_out_dtype(overload);
+    if (entry_.kind == OpKind::kComposite) {
+      out_.add("  const call::PinScope pin({});", op_);
+    } else {  // it refuses what the kernel's call does
+      out_.add("  {}({});", infer_function(entry_, entry_.overloads[0]), cpp_arguments(parameters_));
+    }
     out_.add_from(entry_, entry_.decompose.line, file_, "  {}", statement);
+    out_.add("}}");
   }
 
   bool has_in_place(const std::string& function) const {
@@ -252,7 +358,7 @@ class CallWriter {
 std::string emit_calls(const Library& library, const Family& family) {
   Lines out;
   out.add("{}", kBanner);
-  for (const char* header : {"call/boxing", "call/launch", "call/pointwise", "numbers"}) {
+  for (const char* header : {"boxing", "call/infer", "call/launch", "call/pointwise", "numbers"}) {
     out.add("#include <opdock/{}.hpp>", header);
   }
   out.add("#include <{}/decompositions.hpp>", library.prefix);

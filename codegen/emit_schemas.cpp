@@ -19,10 +19,10 @@ void emit_arguments(Lines& out, const std::string& table, const Signature& signa
       out.add("constexpr int64_t {}[] = {};", list, value);
       value = fmt::format("IntList({0}, std::size({0}))", list);
     }
-    rows.push_back(fmt::format("{{{:?}, {}, {}, Alias{{{}}}, {}, ValueRef({})}}", parameter.name,
-                               type_constant(parameter.type), parameter.optional,
-                               static_cast<int>(parameter.alias),
-                               parameter.default_value.has_value(), value));
+    rows.push_back(fmt::format(
+        "{{{:?}, {}, {}, Alias{{{}}}, {}, ValueRef({}), {}, {}}}", parameter.name,
+        type_constant(parameter.type), parameter.optional, static_cast<int>(parameter.alias),
+        parameter.default_value.has_value(), value, parameter.is_symbolic(), parameter.written_if));
   }
   out.add("constexpr std::array<Argument, {}> {}{{{{\n    {}}}}};", rows.size(), table,
           fmt::join(rows, ",\n    "));
@@ -38,8 +38,11 @@ void emit_schema(Lines& out, const Entry& entry, const Overload& overload) {
   out.add("constexpr Schema {}_schema{{{:?},\n    {:?},", id, signature.name(), signature.text());
   out.add("    OpKind{{{}}}, {}_arguments, {}, {},", static_cast<int>(entry.kind), id,
           signature.results, plain ? "nullptr" : "&" + operator_object(entry.signature));
-  out.add("    DTypeSet::from_bits({:#x}), {:?}, {:#x}U}};", kernel ? entry.dtypes.bits() : 0,
+  out.add("    DTypeSet::from_bits({:#x}), {:?}, {:#x}U,", kernel ? entry.dtypes.bits() : 0,
           kernel ? kernel_signature(entry) : "", kernel ? kernel_hash(entry) : 0);
+  const std::filesystem::path file = entry.place.file();
+  out.add("    {}, {}, {}, {{}}, {:?}}};", signature.aliased(), entry.whole, entry.random,
+          fmt::format("{}:{}", file.filename().string(), entry.place.line()));
   out.add("}}\nconstinit Operator {}({}_schema);", operator_object(signature), id);
 }
 
@@ -61,7 +64,7 @@ std::string typed_function(const Overload& overload) {
 
 std::string emit_schemas(const Library& library) {
   Lines out;
-  out.add("{}\n#include <opdock/call/boxing.hpp>\n#include <{}/ops.hpp>\n", kBanner,
+  out.add("{}\n#include <opdock/boxing.hpp>\n#include <{}/decompositions.hpp>\n", kBanner,
           library.prefix);
   out.add("#include <array>\n\nnamespace opdock {{");
   for (const Entry* entry : entries_of(library)) {
@@ -71,8 +74,12 @@ std::string emit_schemas(const Library& library) {
   out.add("[[gnu::constructor(200)]] static void define_operators() {{");
   for (const Entry* entry : entries_of(library)) {
     for (const Overload& overload : entry->overloads) {
-      out.add("  call::define({}, {});", operator_object(overload.signature),
-              typed_function(overload));
+      const auto address = [&](const std::string& name) {
+        return name.empty() ? "nullptr" : "&" + cpp_namespace(overload.signature) + "::" + name;
+      };
+      out.add("  call::define({}, {}, {}, {});", operator_object(overload.signature),
+              typed_function(overload), address(expand_function(*entry, overload)),
+              address(infer_function(*entry, overload)));
     }
   }
   out.add("}}\n\n}}");

@@ -42,11 +42,12 @@ const Spelling& spelling(Type type) {
 std::string type_constant(Type type) { return fmt::format("Type::{}", spelling(type).constant); }
 
 std::string cpp_type(const Parameter& parameter) {
-  const std::string_view plain = spelling(parameter.type).cpp;
+  std::string_view plain = spelling(parameter.type).cpp;
+  if (parameter.is_symbolic()) plain = parameter.type == Type::kInt ? "SymInt" : "SymIntList";
   if (!parameter.optional || parameter.type == Type::kTensor) return std::string(plain);
   // By value, GCC writes an empty one as a byte and reads it back as a word, which stalls.
   if (parameter.type == Type::kDevice) return "const std::optional<Device>&";
-  return parameter.type == Type::kIntList ? "OptionalIntList"
+  return parameter.type == Type::kIntList ? fmt::format("Optional{}", plain)
                                           : fmt::format("std::optional<{}>", plain);
 }
 
@@ -80,6 +81,15 @@ std::string cpp_default(const Parameter& parameter) {
     return fmt::format("{{{}}}", fmt::join(*list, ", "));
   }
   return literal.index() == 0 ? "std::nullopt" : "MemoryFormat::kContiguous";
+}
+
+std::string expand_function(const Entry& entry, const Overload& overload) {
+  return entry.decompose ? "expand_" + overload.signature.identifier() : "";
+}
+
+std::string infer_function(const Entry& entry, const Overload& overload) {
+  const bool has = entry.shape && overload.form == Form::kPlain && entry.kind != OpKind::kComposite;
+  return has ? "infer_" + overload.signature.identifier() : "";
 }
 
 std::vector<KernelParameter> kernel_parameters(const Entry& entry) {

@@ -19,6 +19,13 @@ std::string cpp_arguments(const std::vector<Parameter>& parameters);
 /// The default as a C++ initialiser.
 std::string cpp_default(const Parameter& parameter);
 
+// The functions that stand beside an operator's own, with its arguments in the schema's order. A
+// name is empty if there is no such function.
+/// The decomposition.
+std::string expand_function(const Entry& entry, const Overload& overload);
+/// The shape rule, on fake tensors.
+std::string infer_function(const Entry& entry, const Overload& overload);
+
 struct KernelParameter {
   std::string name;
   std::string c_type;

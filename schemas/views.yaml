@@ -11,7 +11,7 @@
 - op: "aten::detach(Tensor(a) self) -> Tensor(a)"
   doc: The same elements, outside any gradient.
   kind: view
-  shape: alias
+  shape: detach
 
 - op: "aten::detach_(Tensor(a!) self) -> Tensor(a!)"
   doc: Takes the tensor itself out of any gradient.

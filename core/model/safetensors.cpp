@@ -1,4 +1,5 @@
 #include <opdock/describe.hpp>
+#include <opdock/host_data.hpp>
 #include <opdock/ops.hpp>
 #include <opdock/safetensors.hpp>
 

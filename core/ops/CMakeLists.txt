@@ -4,12 +4,15 @@ file(GLOB families CONFIGURE_DEPENDS decompose/*.cpp derive/*.cpp)
 
 add_library(opdock_ops SHARED
   ${opdock_SOURCES}
+  call/infer.cpp
   call/launch.cpp
   call/operand.cpp
   call/output.cpp
   call/pointwise.cpp
   ${families}
   derivative.cpp
+  generator.cpp
+  host_data.cpp
   numbers.cpp)
 add_dependencies(opdock_ops opdock_generated)
 target_compile_options(opdock_ops PRIVATE ${OPDOCK_SHORT_LOOPS})

@@ -6,11 +6,9 @@ target_link_libraries(opdock_text PUBLIC opdock_abi fmt::fmt yaml-cpp::yaml-cpp)
 add_library(opdock_core SHARED
   config.cpp
   describe.cpp
-  dispatch.cpp
   dlpack.cpp
   host.cpp
   kernel_offer.cpp
-  library.cpp
   lineup.cpp
   loader.cpp
   log.cpp
@@ -20,6 +18,14 @@ add_library(opdock_core SHARED
   prepared_cache.cpp
   registry.cpp
   router.cpp
+  shared_library.cpp
+  table/definition.cpp
+  table/dispatch.cpp
+  table/dump.cpp
+  table/handler.cpp
+  table/library.cpp
+  table/patch.cpp
+  table/table.cpp
   tensor.cpp
   tensor_memory.cpp
   value.cpp)

@@ -1,4 +1,5 @@
 #include <opdock/describe.hpp>
+#include <opdock/describe_symbolic.hpp>
 #include <opdock/fail.hpp>
 
 #include <fmt/format.h>
@@ -16,12 +17,13 @@ std::string describe_shape(IntList sizes) {
 
 std::string describe_list(IntList items) { return fmt::format("[{}]", fmt::join(items, ", ")); }
 
-std::string describe(const Tensor& tensor) {
+std::string describe(const RawTensor& tensor) {
   if (!tensor.defined()) return "None";
-  return fmt::format("{}{}", tensor.dtype(), describe_list(tensor.sizes()));
+  return fmt::format("{}{}", tensor.dtype(), describe_list(tensor.sym_sizes()));
 }
 
 std::string describe(const Scalar& scalar) {
+  if (scalar.is_symbolic()) return describe(scalar.sym_int());
   if (scalar.is_floating()) return fmt::to_string(scalar.to_double());
   return scalar.is_bool() ? fmt::to_string(scalar.to_bool()) : fmt::to_string(scalar.to_int());
 }
@@ -38,6 +40,7 @@ std::ostream& operator<<(std::ostream& stream, const Tensor& tensor) {
   constexpr int64_t kMostShown = 16;
   stream << describe(tensor);
   if (!tensor.defined()) return stream;
+  if (tensor.is_fake()) return stream << " fake";
   stream << " {";
   for (int64_t i = 0; i < std::min(tensor.numel(), kMostShown); ++i) {
     Dims index(tensor.sizes());

@@ -1,4 +1,5 @@
 // From a plugin's name or path to an open backend.
+#include <opdock/dispatch_key.hpp>
 #include <opdock/fail.hpp>
 #include <opdock/manifest.hpp>
 #include <opdock/router.hpp>
@@ -9,8 +10,8 @@
 #include <mutex>
 
 #include "host.hpp"
-#include "library.hpp"
 #include "prepared_cache.hpp"
+#include "shared_library.hpp"
 
 namespace opdock {
 namespace {
@@ -90,6 +91,7 @@ OpdockPlugin agree(const fs::path& library) {
 void open(OpenBackend& opening) {
   Backend& backend = opening.backend;
   backend.name = opening.plugin.name;
+  backend.interned_name = intern_backend_name(backend.name);
   backend.description = opening.plugin.description != nullptr ? opening.plugin.description : "";
   backend.abi_version = opening.plugin.abi_version;
 

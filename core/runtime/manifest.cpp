@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "library.hpp"
+#include "shared_library.hpp"
 
 namespace opdock {
 namespace {

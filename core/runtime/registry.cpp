@@ -1,6 +1,7 @@
 // Operators by name.
+#include "registry.hpp"
+
 #include <opdock/fail.hpp>
-#include <opdock/operator.hpp>
 
 #include <fnmatch.h>
 
@@ -8,12 +9,16 @@
 #include <map>
 #include <mutex>
 
+#include "table/table.hpp"
+
 namespace opdock {
 namespace {
 
 struct Registry {
   std::mutex mutex;
   std::map<std::string_view, const Operator*> by_name;
+  /// Index 0 stays free, so that an operator that is not defined yet has no route.
+  uint32_t last_index = 0;
 };
 
 Registry& registry() {
@@ -46,18 +51,26 @@ std::string spelled_like(std::string_view pattern, const Operator& op) {
 
 }  // namespace
 
-void Operator::define(Typed function, Boxed adapter) {
+void Operator::define(const Functions& functions) {
   Registry& all = registry();
   const std::scoped_lock lock(all.mutex);
-  // Index 0 stays free, so that an operator that is not defined yet has no route.
-  const size_t index = all.by_name.size() + 1;
-  if (index >= kMaxOperators) {
-    fail("{} is past the limit of {} operators", name(), kMaxOperators - 1);
+  if (const auto found = all.by_name.find(name()); found != all.by_name.end()) {
+    fail("{} is already defined at {}", name(), found->second->schema().origin);
   }
-  if (!all.by_name.emplace(name(), this).second) fail("{} is defined twice", name());
-  typed_ = function;
-  boxed_ = adapter;
-  index_ = static_cast<uint32_t>(index);
+  if (index_ == 0) {
+    if (all.last_index + 1 == kMaxOperators) {
+      fail("{} is past the limit of {} operators", name(), kMaxOperators - 1);
+    }
+    index_ = ++all.last_index;
+    functions_ = functions;
+  }
+  OperatorTable::open(*this);
+  all.by_name.emplace(name(), this);
+}
+
+void forget_operator(const Operator& op) {
+  const std::scoped_lock lock(registry().mutex);
+  registry().by_name.erase(op.name());
 }
 
 const Operator* find_operator(std::string_view name) {

@@ -176,6 +176,8 @@ const Route& Router::route(const Operator& op) const {
 
 std::span<const Backend* const> Router::backends() const { return state_->lineup.backends; }
 
+const Backend& Router::preferred(const Operator& op) const { return *state_->plan(op).preferred; }
+
 const Router& Router::inside(const Operator& composite) const {
   return *state_->plan(composite).inside;
 }

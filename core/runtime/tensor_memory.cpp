@@ -3,6 +3,7 @@
 #include <opdock/fail.hpp>
 #include <opdock/tensor.hpp>
 
+#include <algorithm>
 #include <cstring>
 #include <new>
 
@@ -38,6 +39,7 @@ constexpr size_t header_bytes(size_t rank) {
               1,
               static_cast<uint16_t>(block_bytes),
               false,
+              {},
               nullptr,
               nullptr};
 }
@@ -51,7 +53,7 @@ constexpr size_t header_bytes(size_t rank) {
       data, {kDLCPU, 0}, static_cast<int32_t>(rank), to_dlpack(dtype), sizes, sizes + rank, 0};
   const uint32_t flags = extent.contiguous ? uint32_t{OPDOCK_TENSOR_CONTIGUOUS} : 0;
   return new (at)
-      TensorImpl{{sizeof(OpdockTensor), flags, dl, extent.numel, storage}, 1, {}, dtype, false, 0};
+      TensorImpl{{sizeof(OpdockTensor), flags, dl, extent.numel, storage}, 1, {}, dtype};
 }
 
 [[gnu::always_inline]] inline void set_geometry(TensorImpl* impl, IntList sizes, IntList strides) {
@@ -105,15 +107,18 @@ Storage* storage_of(const TensorImpl* impl) {
   return reinterpret_cast<Storage*>(const_cast<OpdockStorage*>(impl->abi.storage));
 }
 
-[[gnu::always_inline]] inline TensorImpl* new_view(const Tensor& base, size_t rank, Extent extent,
-                                                   int64_t offset) {
+[[gnu::always_inline]] inline TensorImpl* new_view(const RawTensor& base, size_t rank,
+                                                   Extent extent, int64_t offset,
+                                                   size_t extra_bytes = 0) {
   Storage* storage = storage_of(base.impl());
   const DType dtype = base.dtype();
   check_bounds(extent, offset, dtype, storage->abi.bytes);
-  const size_t block_bytes = round_to_block(impl_bytes(rank));
+  const size_t block_bytes = round_to_block(impl_bytes(rank) + extra_bytes);
   TensorImpl* impl = place_impl(allocate_small(block_bytes), &storage->abi, base.abi().dl.data,
                                 rank, extent, dtype);
   impl->block_bytes = static_cast<uint32_t>(block_bytes);
+  impl->family = base.impl()->family;
+  impl->keys = base.impl()->keys & Key::kFake;
   impl->abi.dl.byte_offset = static_cast<uint64_t>(offset * element_size(dtype));
   if (thread_pool->parked == storage) {
     thread_pool->parked = nullptr;
@@ -124,6 +129,7 @@ Storage* storage_of(const TensorImpl* impl) {
 }
 
 [[gnu::noinline]] void release_elements(Storage* storage) noexcept {
+  storage->attachments.clear();
   if ((storage->abi.flags & OPDOCK_STORAGE_CONSTANT) != 0) {
     PreparedCache::instance().drop_derived_from(storage->abi.id);
   }
@@ -132,7 +138,7 @@ Storage* storage_of(const TensorImpl* impl) {
 
 /// Whether ending the storage does no more than free its block.
 bool is_one_block(const Storage& storage) {
-  return storage.release == nullptr && !storage.read_only;
+  return storage.release == nullptr && !storage.read_only && storage.attachments.empty();
 }
 
 [[gnu::always_inline]] inline void drop_storage(Storage* storage) noexcept {
@@ -141,12 +147,42 @@ bool is_one_block(const Storage& storage) {
   free_small(storage, storage->block_bytes);
 }
 
+[[gnu::noinline]] void release_attachments(TensorImpl* impl) noexcept { impl->attachments.clear(); }
+
+Dims hints_of(SymIntList list) {
+  Dims hints;
+  for (const SymInt item : list) hints.push_back(item.hint());
+  return hints;
+}
+
+SymDims row_major_strides(SymIntList sizes) {
+  SymDims strides(sizes.size(), 1);
+  for (size_t d = sizes.size(); d-- > 1;) strides[d - 1] = strides[d] * sym_max(sizes[d], 1);
+  return strides;
+}
+
 }  // namespace
+
+void* Pooled::operator new(size_t bytes) {
+  return bytes <= kLargestSmallBlock ? allocate_small(round_to_block(bytes))
+                                     : ::operator new(bytes);
+}
+
+void Pooled::operator delete(void* object, size_t bytes) noexcept {
+  if (bytes <= kLargestSmallBlock) {
+    free_small(object, round_to_block(bytes));
+  } else {
+    ::operator delete(object);
+  }
+}
 
 void release_storage(Storage* storage) noexcept { drop_storage(storage); }
 
 void Tensor::release(TensorImpl* impl) noexcept {
   if (!drop(impl->references)) return;
+  if (!impl->attachments.empty()) [[unlikely]] {
+    release_attachments(impl);
+  }
   Storage* storage = storage_of(impl);
   ThreadPool& pool = *thread_pool;
   if (impl->block_bytes != 0) {
@@ -177,20 +213,56 @@ Tensor allocate_tensor(IntList sizes, IntList strides, DType dtype) {
   return Tensor(impl);
 }
 
-Tensor make_view(const Tensor& base, IntList sizes, IntList strides, int64_t offset) {
+Tensor make_view(const RawTensor& base, IntList sizes, IntList strides, int64_t offset) {
   TensorImpl* impl = new_view(base, sizes.size(), checked_extent(sizes, strides), offset);
   set_geometry(impl, sizes, strides);
   return Tensor(impl);
 }
 
-Tensor make_view(const Tensor& base, IntList sizes, int64_t offset) {
+Tensor make_view(const RawTensor& base, IntList sizes, int64_t offset) {
   const int64_t numel = checked_numel(sizes);
   TensorImpl* impl = new_view(base, sizes.size(), {numel, numel, true}, offset);
   set_geometry(impl, sizes);
   return Tensor(impl);
 }
 
+Tensor make_fake(SymIntList sizes, SymIntList strides, DType dtype) {
+  const SymDims steps = strides.empty() ? row_major_strides(sizes) : SymDims(strides);
+  const Extent extent = checked_extent(hints_of(sizes), hints_of(steps));
+  Storage* storage =
+      new_storage(header_bytes(0), static_cast<size_t>(extent.span * element_size(dtype)));
+  const Tensor root(place_impl(storage + 1, &storage->abi, nullptr, 0, {1, 1, true}, dtype));
+  return make_fake_view(root, sizes, steps, 0);
+}
+
+Tensor make_fake_view(const Tensor& base, SymIntList sizes, SymIntList strides, SymInt offset) {
+  const SymDims steps = strides.empty() ? row_major_strides(sizes) : SymDims(strides);
+  const Dims size_hints = hints_of(sizes);
+  const Dims step_hints = hints_of(steps);
+  const size_t rank = sizes.size();
+  const bool symbolic =
+      sizes.is_symbolic() || SymIntList(steps).is_symbolic() || offset.is_symbolic();
+  Tensor result(new_view(base, rank, checked_extent(size_hints, step_hints), offset.hint(),
+                         symbolic ? ((2 * rank) + 2) * sizeof(SymInt) : 0));
+  TensorImpl* impl = result.impl();
+  set_geometry(impl, size_hints, step_hints);
+  impl->keys = Key::kFake;
+  if (!symbolic) return result;
+  auto* next = reinterpret_cast<SymInt*>(impl->abi.dl.strides + rank);
+  next = std::ranges::copy(steps, std::ranges::copy(sizes, next).out).out;
+  next[0] = offset;
+  next[1] = 1;
+  for (const SymInt size : sizes) next[1] *= size;
+  impl->symbolic = true;
+  return result;
+}
+
+Scalar wrapped_value(const RawTensor& number) {
+  return Scalar::load(number.address(), number.dtype());
+}
+
 Tensor wrap(const Scalar& number) {
+  if (number.is_symbolic()) return wrap(number.to_int());
   TensorImpl* impl = new_tensor(0, {1, 1, true}, number.dtype());
   impl->wrapped_number = true;
   if (number.is_bool()) {
@@ -219,15 +291,6 @@ Tensor from_memory(const ExternalMemory& memory, IntList sizes, IntList strides,
   impl->abi.dl.byte_offset = static_cast<uint64_t>(offset * element_size(dtype));
   set_geometry(impl, sizes, strides);
   return Tensor(impl);
-}
-
-Tensor from_elements(const void* elements, size_t count, IntList sizes, DType dtype) {
-  if (std::cmp_not_equal(checked_numel(sizes), count)) {
-    fail("{} elements do not fill sizes {}", count, describe_list(sizes));
-  }
-  Tensor result = allocate_tensor(sizes, dtype);
-  if (count > 0) std::memcpy(result.abi().dl.data, elements, count * element_size(dtype));
-  return result;
 }
 
 }  // namespace opdock

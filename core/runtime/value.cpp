@@ -14,6 +14,9 @@ Value::Value(const ValueRef& value) {
     case Type::kIntList:
       held_ = std::vector(value.ints().begin(), value.ints().end());
       break;
+    case Type::kSymIntList:
+      held_ = std::vector(value.sym_ints().begin(), value.sym_ints().end());
+      break;
     case Type::kString:
       held_ = std::string(value.text());
       break;
@@ -26,14 +29,13 @@ ValueRef Value::ref() const {
   if (const auto* tensor = std::get_if<Tensor>(&held_)) return *tensor;
   if (const auto* list = std::get_if<std::vector<Tensor>>(&held_)) return TensorList(*list);
   if (const auto* list = std::get_if<std::vector<int64_t>>(&held_)) return IntList(*list);
+  if (const auto* list = std::get_if<std::vector<SymInt>>(&held_)) return SymIntList(*list);
   if (const auto* text = std::get_if<std::string>(&held_)) return std::string_view(*text);
   return std::get<ValueRef>(held_);
 }
 
-const Tensor& Value::tensor() const {
-  const auto* tensor = std::get_if<Tensor>(&held_);
-  if (tensor == nullptr) fail("the value is {}, not Tensor", name(ref().type()));
-  return *tensor;
+void Value::fail_type(Type wanted) const {
+  fail("the value is {}, not {}", name(ref().type()), name(wanted));
 }
 
 }  // namespace opdock

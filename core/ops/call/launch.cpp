@@ -1,4 +1,3 @@
-#include <opdock/call/boxing.hpp>
 #include <opdock/call/launch.hpp>
 #include <opdock/ops.hpp>
 
@@ -59,8 +58,6 @@ class ContiguousCopies {
 };
 
 }  // namespace
-
-constinit const Tensor no_tensor;
 
 int64_t choose(const char* argument, std::string_view given,
                std::initializer_list<std::string_view> choices) {

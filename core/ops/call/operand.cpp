@@ -3,13 +3,13 @@
 
 namespace opdock::shape {
 
-void Operand<Tensor>::convert(DType dtype) {
-  if (given_->numel() != 1) {
+void Operand<RawTensor>::convert(DType dtype) {
+  if (abi_->numel != 1) {
     converted_ = _to_copy(*given_, dtype);
     abi_ = &converted_.abi();
     return;
   }
-  Scalar::load(given_->data(), given_->dtype()).store(&element_, dtype);
+  Scalar::load(given_->address(), given_->dtype()).store(&element_, dtype);
   element_storage_ = {sizeof(OpdockStorage), 0, 0, 0, sizeof element_};
   own_ = *abi_;
   own_.dl.data = &element_;
@@ -19,7 +19,7 @@ void Operand<Tensor>::convert(DType dtype) {
   abi_ = &own_;
 }
 
-void Operand<Tensor>::broadcast(IntList sizes) {
+void Operand<RawTensor>::broadcast(IntList sizes) {
   const DLTensor& from = abi_->dl;
   const size_t added = sizes.size() - static_cast<size_t>(from.ndim);
   int64_t numel = 1;
@@ -37,9 +37,9 @@ void Operand<Tensor>::broadcast(IntList sizes) {
   abi_ = &own_;
 }
 
-OperandList<Tensor>::OperandList(TensorList given) : size_(given.size()) {
+OperandList<RawTensor>::OperandList(TensorList given) : size_(given.size()) {
   if (size_ > kMaxRank) fail("a list of {} tensors is too long; the limit is {}", size_, kMaxRank);
-  for (size_t i = 0; i < size_; ++i) new (&operands_[i]) Operand<Tensor>(given[i]);
+  for (size_t i = 0; i < size_; ++i) new (&operands_[i]) Operand<RawTensor>(given[i]);
 }
 
 }  // namespace opdock::shape

@@ -8,7 +8,7 @@ namespace opdock::call {
 namespace {
 
 /// From the first element to just past the last, in elements.
-int64_t span_of(const Tensor& tensor) {
+int64_t span_of(const RawTensor& tensor) {
   if (tensor.is_contiguous()) return tensor.numel();
   int64_t span = 1;
   for (size_t d = 0; d < tensor.sizes().size(); ++d) {
@@ -18,7 +18,7 @@ int64_t span_of(const Tensor& tensor) {
 }
 
 /// Marks each element's place. Only strides that interleave, from as_strided, come this far.
-bool visits_a_place_twice(const Tensor& tensor) {
+bool visits_a_place_twice(const RawTensor& tensor) {
   if (tensor.numel() > span_of(tensor)) return true;
   std::vector<bool> seen(static_cast<size_t>(span_of(tensor)));
   for (int64_t i = 0; i < tensor.numel(); ++i) {
@@ -33,7 +33,7 @@ bool visits_a_place_twice(const Tensor& tensor) {
   return false;
 }
 
-[[gnu::noinline]] bool overlaps_itself(const Tensor& tensor) {
+[[gnu::noinline]] bool overlaps_itself(const RawTensor& tensor) {
   const IntList sizes = tensor.sizes();
   const IntList strides = tensor.strides();
   for (size_t d = 0; d < sizes.size(); ++d) {
@@ -48,10 +48,12 @@ bool visits_a_place_twice(const Tensor& tensor) {
   return false;
 }
 
-void check_destination(const Tensor& into, IntList sizes, DType dtype) {
-  if (into.sizes() != sizes) {
+}  // namespace
+
+void check_destination(const RawTensor& into, SymIntList sizes, DType dtype) {
+  if (into.sym_sizes() != sizes) {
     fail("the result is {} and the tensor to write it to is {}; their sizes must match",
-         describe_shape(sizes), describe_shape(into.sizes()));
+         describe_shape(sizes), describe_shape(into.sym_sizes()));
   }
   if (!can_cast(dtype, into.dtype())) {
     fail("the result is {} and cannot be written to a tensor of {}", dtype, into.dtype());
@@ -62,23 +64,22 @@ void check_destination(const Tensor& into, IntList sizes, DType dtype) {
   }
 }
 
-}  // namespace
-
-[[gnu::flatten]] void Output::place_for_writing(const shape::Spec<Tensor>& spec, bool overlapping) {
+[[gnu::flatten]] void Output::place_for_writing(const shape::Spec<RawTensor>& spec,
+                                                bool overlapping) {
   if (into_ == nullptr) into_ = &(narrowed_ = make(spec));
   check_destination(*into_, spec.sizes, spec.dtype);
   if (!overlapping && !spec.via_float32 && into_->dtype() == spec.dtype) {
     into_->note_write();
     return;
   }
-  shape::Spec<Tensor> stand_in = spec;
+  shape::Spec<RawTensor> stand_in = spec;
   if (spec.via_float32) stand_in.dtype = kFloat32;
   fresh_ = make(stand_in);
 }
 
-bool may_overlap(const Tensor& a, const Tensor& b) {
-  const auto start = [](const Tensor& t) { return reinterpret_cast<uintptr_t>(t.data()); };
-  const auto end = [&](const Tensor& t) {
+bool may_overlap(const RawTensor& a, const RawTensor& b) {
+  const auto start = [](const RawTensor& t) { return reinterpret_cast<uintptr_t>(t.address()); };
+  const auto end = [&](const RawTensor& t) {
     return start(t) + static_cast<uintptr_t>(span_of(t) * element_size(t.dtype()));
   };
   return std::max(start(a), start(b)) < std::min(end(a), end(b));
@@ -86,7 +87,7 @@ bool may_overlap(const Tensor& a, const Tensor& b) {
 
 void assign(const Tensor& into, const Tensor& result) {
   if (into.is_same(result)) return;
-  check_destination(into, result.sizes(), result.dtype());
+  check_destination(into, result.sym_sizes(), result.dtype());
   copy_(into, result);
 }
 

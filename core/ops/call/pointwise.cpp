@@ -8,15 +8,15 @@ using shape::Promotion;
 
 /// Whether rounding an input to a half dtype would lose what ATen keeps: it does half arithmetic in
 /// float32, with a number or a tensor of no dimensions at that precision.
-bool needs_float32(const Tensor& input, DType half) {
+bool needs_float32(const RawTensor& input, DType half) {
   if (input.dim() > 0 || input.dtype() == half) return false;
-  const Scalar number = input.item();
+  const Scalar number = Scalar::load(input.address(), input.dtype());
   return number.rounded_to(half).to_double() != number.to_double();
 }
 
 /// An element may be written where it was read, and nowhere else that is still to be read.
-bool writes_over(const Tensor& into, const Tensor& input) {
-  const bool same_elements = into.data() == input.data() && into.dtype() == input.dtype() &&
+bool writes_over(const RawTensor& into, const RawTensor& input) {
+  const bool same_elements = into.address() == input.address() && into.dtype() == input.dtype() &&
                              into.sizes() == input.sizes() && into.strides() == input.strides();
   return !same_elements && may_overlap(into, input);
 }
@@ -25,21 +25,15 @@ bool writes_over(const Tensor& into, const Tensor& input) {
 
 [[gnu::flatten]] void Pointwise::adapt(const Operator& op, Promotion promotion, Category least,
                                        Input* inputs, size_t count) {
-  const Tensor* tensors[kMostInputs] = {};
+  const RawTensor* tensors[kMostInputs] = {};
   for (size_t i = 0; i < count; ++i) tensors[i] = &*inputs[i];
-  const ListRef<const Tensor*> given(tensors, count);
+  const ListRef<const RawTensor*> given(tensors, count);
   dtype_ = shape::compute_type(promotion, least, given);
-  shape::Spec<Tensor> spec = shape::pointwise(promotion, dtype_, given);
+  shape::Spec<RawTensor> spec = shape::pointwise(promotion, dtype_, given);
 
-  if (promotion == Promotion::kSelect && !is_floating(dtype_)) {
-    for (const Tensor* input : given) {
-      if (input->is_wrapped_number()) representable(input->item(), dtype_);
-    }
-  }
-
-  const Tensor* wide = nullptr;
+  const RawTensor* wide = nullptr;
   if (is_half(dtype_) && (promotion == Promotion::kCommon || promotion == Promotion::kFloat)) {
-    for (const Tensor* input : given) {
+    for (const RawTensor* input : given) {
       if (needs_float32(*input, dtype_)) wide = input;
     }
   }

@@ -1,11 +1,12 @@
 #include <opdock/decompositions.hpp>
 #include <opdock/shape/factories.hpp>
+#include <opdock/shape/symbolic.hpp>
 
 namespace opdock {
 namespace {
 
 MemoryFormat nearest_format(const Tensor& tensor) {
-  if (!shape::is_channels_last_like(tensor)) return MemoryFormat::kContiguous;
+  if (!shape::is_channels_last_like<shape::Symbolic>(tensor)) return MemoryFormat::kContiguous;
   return tensor.dim() == 4 ? MemoryFormat::kChannelsLast : MemoryFormat::kChannelsLast3d;
 }
 
@@ -32,20 +33,21 @@ Tensor decompose::to_dtype_layout(const Tensor& self, std::optional<DType> dtype
 }
 
 Tensor decompose::contiguous(const Tensor& self, MemoryFormat memory_format) {
-  return shape::has_format(self, memory_format) ? self : clone(self, memory_format);
+  return shape::has_format<shape::Symbolic>(self, memory_format) ? self
+                                                                 : clone(self, memory_format);
 }
 
-void decompose::_assert_tensor_metadata(const Tensor& a, OptionalIntList size,
-                                        OptionalIntList stride, std::optional<DType> dtype,
+void decompose::_assert_tensor_metadata(const Tensor& a, OptionalSymIntList size,
+                                        OptionalSymIntList stride, std::optional<DType> dtype,
                                         const std::optional<Device>& device,
                                         std::optional<Layout> /*layout*/) {
   shape::require_host(device);
   if (dtype && *dtype != a.dtype()) fail("the tensor is {}, and must be {}", a.dtype(), *dtype);
-  if (size && *size != a.sizes()) {
-    fail("the tensor is {}, and must be {}", describe_shape(a.sizes()), describe_shape(*size));
+  if (size && *size != a.sym_sizes()) {
+    fail("the tensor is {}, and must be {}", describe_shape(a.sym_sizes()), describe_shape(*size));
   }
-  if (stride && *stride != a.strides()) {
-    fail("the tensor has strides {}, and must have {}", describe_list(a.strides()),
+  if (stride && *stride != a.sym_strides()) {
+    fail("the tensor has strides {}, and must have {}", describe_list(a.sym_strides()),
          describe_list(*stride));
   }
 }

@@ -45,22 +45,21 @@ void fill_view(const Tensor& view, const Tensor& src) {
 }  // namespace
 
 Tensor decompose::slice_scatter(const Tensor& self, const Tensor& src, int64_t dim,
-                                std::optional<int64_t> start, std::optional<int64_t> end,
-                                int64_t step) {
+                                std::optional<SymInt> start, std::optional<SymInt> end,
+                                SymInt step) {
   Tensor result = clone_storage(self, reach(self));
   fill_view(slice(result, dim, start, end, step), src);
   return result;
 }
 
-Tensor decompose::select_scatter(const Tensor& self, const Tensor& src, int64_t dim,
-                                 int64_t index) {
+Tensor decompose::select_scatter(const Tensor& self, const Tensor& src, int64_t dim, SymInt index) {
   Tensor result = clone_storage(self, reach(self));
   fill_view(select(result, dim, index), src);
   return result;
 }
 
-Tensor decompose::as_strided_scatter(const Tensor& self, const Tensor& src, IntList size,
-                                     IntList stride, std::optional<int64_t> storage_offset) {
+Tensor decompose::as_strided_scatter(const Tensor& self, const Tensor& src, SymIntList size,
+                                     SymIntList stride, std::optional<SymInt> storage_offset) {
   const int64_t view_reach =
       is_expanded(self) ? 0 : reach(as_strided(self, size, stride, storage_offset));
   Tensor result = clone_storage(self, std::max(reach(self), view_reach));
@@ -68,15 +67,15 @@ Tensor decompose::as_strided_scatter(const Tensor& self, const Tensor& src, IntL
   return result;
 }
 
-Tensor decompose::slice_backward(const Tensor& grad_output, IntList input_sizes, int64_t dim,
-                                 int64_t start, int64_t end, int64_t step) {
+Tensor decompose::slice_backward(const Tensor& grad_output, SymIntList input_sizes, int64_t dim,
+                                 SymInt start, SymInt end, SymInt step) {
   Tensor result = zeros(input_sizes, grad_output.dtype());
   copy_(slice(result, dim, start, end, step), grad_output);
   return result;
 }
 
-Tensor decompose::select_backward(const Tensor& grad_output, IntList input_sizes, int64_t dim,
-                                  int64_t index) {
+Tensor decompose::select_backward(const Tensor& grad_output, SymIntList input_sizes, int64_t dim,
+                                  SymInt index) {
   Tensor result = zeros(input_sizes, grad_output.dtype());
   copy_(select(result, dim, index), grad_output);
   return result;

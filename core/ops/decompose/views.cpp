@@ -1,14 +1,15 @@
 #include <opdock/decompositions.hpp>
+#include <opdock/shape/symbolic.hpp>
 #include <opdock/shape/views.hpp>
 
 namespace opdock {
 
-Tensor decompose::reshape(const Tensor& self, IntList shape) {
+Tensor decompose::reshape(const Tensor& self, SymIntList shape) {
   if (self.is_contiguous()) return view(self, shape);
-  Dims sizes;
-  Dims strides;
-  shape::resolve_sizes(self, shape, sizes);
-  if (shape::restride(self, sizes, strides)) return view(self, sizes);
+  SymDims sizes;
+  SymDims strides;
+  shape::resolve_sizes<shape::Symbolic>(self, shape, sizes);
+  if (shape::restride<shape::Symbolic>(self, sizes, strides)) return view(self, sizes);
   return view(opdock::clone(self, MemoryFormat::kContiguous), sizes);
 }
 
@@ -18,7 +19,7 @@ Tensor decompose::flatten_using_ints(const Tensor& self, int64_t start_dim, int6
   if (first > last) fail("start_dim is {}, which comes after end_dim, {}", start_dim, end_dim);
   if (self.dim() == 0) return view(self, 1);
   if (first == last) return self;
-  Dims sizes(self.sizes());
+  SymDims sizes(self.sym_sizes());
   for (size_t d = last; d > first; --d) {
     sizes[d - 1] *= sizes[d];
     sizes.erase(d);
@@ -27,7 +28,7 @@ Tensor decompose::flatten_using_ints(const Tensor& self, int64_t start_dim, int6
 }
 
 Tensor decompose::squeeze(const Tensor& self) {
-  return opdock::squeeze(self, shape::row_major_order(self.sizes().size()).list());
+  return opdock::squeeze(self, shape::row_major_order(self.sym_sizes().size()).list());
 }
 
 }  // namespace opdock

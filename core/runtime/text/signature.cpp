@@ -119,7 +119,11 @@ class Parser {
     if (tuple && accept(")")) return;
     std::vector<Parameter> all;
     do {
-      const Parameter& result = all.emplace_back(type("a result's type"));
+      Parameter& result = all.emplace_back(type("a result's type"));
+      if (accept("") && !rest_.empty() && std::isalpha(static_cast<unsigned char>(rest_[0])) != 0) {
+        result.name = word("the result's name");
+      }
+      signature.result_names.push_back(result.name);
       if (result.type > Type::kFloat) {
         fail("a result is {}; it must be Tensor, Tensor[], int, SymInt, float or bool",
              result.written_type);
@@ -264,6 +268,7 @@ std::string Signature::text() const {
   for (size_t i = 0; i < results; ++i) {
     types.push_back(annotated(other_results.empty() ? "Tensor" : other_results[i].written_type,
                               result_alias, result_set));
+    if (!result_names[i].empty()) types.back() += " " + result_names[i];
   }
   return fmt::format("{}({}) -> {}", name(), fmt::join(parts, ", "),
                      results == 1 ? types[0] : fmt::format("({})", fmt::join(types, ", ")));

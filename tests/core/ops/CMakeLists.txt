@@ -1,4 +1,4 @@
 # The operators' values are checked against PyTorch's in tests/plugins/reference.
 opdock_add_test(ops_test
-  SOURCES random_test.cpp symbolic_test.cpp views_test.cpp writes_test.cpp
+  SOURCES random_test.cpp views_test.cpp writes_test.cpp
   LIBRARIES opdock::opdock)

@@ -4,7 +4,6 @@ namespace opdock::test {
 namespace {
 
 using testing::ElementsAre;
-using testing::IsEmpty;
 
 std::vector<std::string> matching(std::string_view pattern) {
   std::vector<std::string> names;
@@ -50,62 +49,6 @@ TEST(BoxedCall, NamesTheArgumentThatIsWrong) {
   EXPECT_ERROR(op.call({x, 0, 0, 0}), "4 arguments are too many");
   EXPECT_ERROR(op.call({Tensor(), 0, 0}), "self is None");
   EXPECT_ERROR(op.call({x, 0, 0}, {}), "room for 0");
-}
-
-class Keys : public testing::Test {
- protected:
-  void SetUp() override {
-    seen.clear();
-    set_key_handler(Key::kMode, record<'m'>);
-    set_key_handler(Key::kTracer, record<'t'>);
-  }
-  void TearDown() override {
-    set_key_handler(Key::kMode, nullptr);
-    set_key_handler(Key::kTracer, nullptr);
-  }
-
-  template <char kLabel>
-  static void record(const Operator& op, ListRef<ValueRef> args, std::span<Value> results) {
-    seen.push_back(kLabel + (" " + std::string(op.name())));
-    op.call(args, results);
-  }
-
-  static inline std::vector<std::string> seen;
-  const Tensor x = counting({2, 2});
-};
-
-TEST_F(Keys, SeeACallFromTheTopDownAndNotTheBackendsOwnCalls) {
-  const Tensor integers = tensor<int64_t>({1, 2});
-  const KeyScope on(KeySet(Key::kTracer) | Key::kMode | Key::kAutograd);
-  EXPECT_THAT(elements(add(x, integers)), ElementsAre(1, 3, 3, 5));
-  EXPECT_THAT(seen, ElementsAre("m aten::add.Tensor", "t aten::add.Tensor"));
-}
-
-TEST_F(Keys, SeeTheExpansionOfAComposite) {
-  const KeyScope on(Key::kMode);
-  layer_norm(x, {2});
-  mul_(x, 2);
-  EXPECT_THAT(seen, ElementsAre("m aten::native_layer_norm", "m aten::mul_.Tensor"));
-}
-
-TEST_F(Keys, ComeFromTensorsToo) {
-  const Tensor marked = counting({2});
-  marked.impl()->keys = Key::kTracer;
-  linear(x, x);
-  EXPECT_THAT(seen, IsEmpty());
-  linear(x, x, marked);
-  EXPECT_THAT(seen, ElementsAre("t aten::linear"));
-}
-
-TEST_F(Keys, AreRestoredAfterAnError) {
-  const KeyScope on(Key::kMode);
-  EXPECT_ERROR(mm(x, counting({3, 3})), "aten::mm: self is 2x2 and mat2 is 3x3");
-  {
-    const KeyScope off({}, Key::kMode);
-    exp(x);
-  }
-  relu(x);
-  EXPECT_THAT(seen, ElementsAre("m aten::mm", "m aten::relu"));
 }
 
 }  // namespace

@@ -33,6 +33,7 @@ struct Kernel {
 class Backend {
  public:
   std::string name;
+  const std::string* interned_name = nullptr;
   std::string description;
   std::filesystem::path library;
   uint32_t abi_version = 0;

@@ -13,7 +13,7 @@ OPDOCK_API std::string describe_shape(IntList sizes);
 /// "[1, 2]"
 OPDOCK_API std::string describe_list(IntList items);
 /// "float32[2, 3]"
-OPDOCK_API std::string describe(const Tensor& tensor);
+OPDOCK_API std::string describe(const RawTensor& tensor);
 OPDOCK_API std::string describe(const Scalar& scalar);
 /// "float32, float64"
 OPDOCK_API std::string describe(DTypeSet dtypes);

@@ -2,12 +2,15 @@
 #pragma once
 
 #include <opdock/operator.hpp>
+#include <opdock/thread_state.hpp>
 
 #include <atomic>
 
 namespace opdock {
 
 class Router;
+struct HandlerBody;
+struct HandlerCell;
 
 /// The short way to an operator's preferred kernel. The router fills it on the first call, if that
 /// kernel is typed and needs nothing adapted.
@@ -29,17 +32,6 @@ struct RouteTable {
   Route routes[kMaxOperators];
 };
 
-struct ThreadState {
-  KeySet included;
-  KeySet excluded;
-  const RouteTable* routes = nullptr;  ///< null to follow the process's
-};
-
-// The initial-exec model makes each access one instruction. It draws on a small reserve when the
-// library is loaded late, so the core's thread-local data must stay within a few dozen bytes.
-OPDOCK_API extern constinit thread_local ThreadState thread_state
-    [[gnu::tls_model("initial-exec")]];
-
 /// Never null: until there is a router, it is a table with no routes.
 OPDOCK_API extern constinit std::atomic<const RouteTable*> process_routes;
 
@@ -48,40 +40,34 @@ inline const RouteTable& current_routes() {
   return own != nullptr ? *own : *process_routes.load(std::memory_order_acquire);
 }
 
-/// The keys of a call whose tensors carry `carried`.
-inline KeySet active_keys(KeySet carried) {
-  return (carried | thread_state.included).without(thread_state.excluded);
-}
+/// Hands a call, with all of its arguments, to the first of these keys that has a handler.
+OPDOCK_API void dispatch(const Operator& op, KeySet keys, ListRef<ValueRef> args,
+                         std::span<Value> results);
 
-/// Sees every call that has its key, but for composites, which expand first. Calls that it makes go
-/// to the keys below, and then to the backend.
-using KeyHandler = void (*)(const Operator& op, ListRef<ValueRef> args, std::span<Value> results);
+/// From inside a handler: calls an operator below the handler's key. Below a C++ kernel for a
+/// device or a backend lies the plugins' kernel.
+OPDOCK_API void redispatch(const Operator& op, ListRef<ValueRef> args, std::span<Value> results);
 
-/// Returns the handler that it replaces. Calls pass through a key that has none.
-OPDOCK_API KeyHandler set_key_handler(Key key, KeyHandler handler);
-
-/// Hands a call to the first of its keys.
-OPDOCK_API void call_top_key(const Operator& op, KeySet keys, ListRef<ValueRef> args,
-                             std::span<Value> results);
-
-/// Switches keys on and off for this thread, for a scope. Off wins.
-class KeyScope {
+/// The next handler of a call. While this lives the handler does too, and the keys above its own
+/// are off. Its own key stays on, so the calls that it makes start there.
+class OPDOCK_API Stop {
  public:
-  explicit KeyScope(KeySet on, KeySet off = {})
-      : included_(thread_state.included), excluded_(thread_state.excluded) {
-    thread_state.included = included_ | on;
-    thread_state.excluded = excluded_ | off;
-  }
-  KeyScope(const KeyScope&) = delete;
-  KeyScope& operator=(const KeyScope&) = delete;
-  ~KeyScope() {
-    thread_state.included = included_;
-    thread_state.excluded = excluded_;
-  }
+  /// `args` must be complete.
+  Stop(const Operator& op, KeySet keys, ListRef<ValueRef> args);
+  /// With the keys of the arguments and the thread.
+  Stop(const Operator& op, ListRef<ValueRef> args);
+  Stop(const Stop&) = delete;
+  Stop& operator=(const Stop&) = delete;
+  ~Stop();
+
+  const HandlerBody& body() const { return *body_; }
 
  private:
+  const HandlerBody* body_;
+  HandlerCell* cell_;
   KeySet included_;
   KeySet excluded_;
+  KeySet current_;
 };
 
 /// Ends a call that failed or that took scratch memory or prepared state, and throws its error.

@@ -7,6 +7,7 @@
 namespace opdock {
 
 class Operator;
+struct OperatorTable;
 
 enum class OpKind : uint8_t {
   kView,       ///< a metadata rule in the core, with no kernel
@@ -23,7 +24,7 @@ constexpr std::string_view name(OpKind kind) {
 enum class Alias : uint8_t {
   kNone,
   kShared,   ///< the result may share this argument's storage
-  kWritten,  ///< the operator writes to this argument, and returns it
+  kWritten,  ///< the operator writes to this argument
 };
 
 struct Argument {
@@ -33,12 +34,14 @@ struct Argument {
   Alias alias;
   bool has_default;
   ValueRef default_value;
+  bool symbolic = false;  ///< a SymInt or a list of them
+  /// The position of a bool argument that makes it written, whatever `alias` says, or -1.
+  int8_t written_if = -1;
 };
 
 /// `given` with exactly the argument's type, or an error. `owner` keeps what that needs made.
 OPDOCK_API ValueRef convert_argument(const Argument& argument, const ValueRef& given, Value& owner);
 
-/// What the generator knows of an operator.
 struct Schema {
   std::string_view name;       ///< "aten::add.Tensor"
   std::string_view signature;  ///< in ATen's notation, with the name
@@ -52,14 +55,33 @@ struct Schema {
   DTypeSet dtypes;
   std::string_view kernel_signature;
   uint64_t kernel_hash;
+  /// The position of the argument that the result may share or, if that is written, is. Else -1.
+  int8_t aliased = -1;
+  bool whole = false;   ///< a composite that every key sees before it expands
+  bool random = false;  ///< it draws from the generator, so a trace must not hold its pieces
+  /// Empty if every result is a tensor.
+  ListRef<Argument> other_results = {};
+  std::string_view origin = {};  ///< "schemas/views.yaml:12"
 };
 
-/// An operator lives as long as the process. The generator defines each in `opdock::ops`.
+inline constexpr uint32_t kMaxOperators = 4096;
+inline constexpr size_t kMaxArguments = 16;
+
+/// An operator lives as long as the process. The generator defines each of its own in
+/// `opdock::ops`, and `Library::def` makes others.
 class Operator {
  public:
-  /// The operator's typed function, and the adapter that every operator of that type shares.
+  /// A typed function, and the adapter that every operator of that type shares.
   using Typed = void (*)();
-  using Boxed = void (*)(const Operator& op, ListRef<ValueRef> args, Value* results);
+  using Boxed = void (*)(const Operator& op, ListRef<ValueRef> args, Value* results, Typed typed);
+
+  /// The generated functions, all of one type. The last two may be null.
+  struct Functions {
+    Boxed adapter = nullptr;
+    Typed call = nullptr;
+    Typed decompose = nullptr;
+    Typed infer = nullptr;
+  };
 
   constexpr explicit Operator(const Schema& schema) : schema_(&schema) {}
   Operator(const Operator&) = delete;
@@ -69,36 +91,88 @@ class Operator {
   std::string_view name() const { return schema_->name; }
   /// A small number that no other operator has.
   uint32_t index() const { return index_; }
-  Typed typed() const { return typed_; }
+  bool is_generated() const { return functions_.call != nullptr; }
+  /// kBackend, if any thread may need the table to reach the kernel or the decomposition.
+  KeySet keys() const { return keys_.load(std::memory_order_relaxed); }
 
   /// The boxed call. Arguments come in the schema's order, and missing ones at the end take their
   /// defaults. A number serves for a tensor, and an int for a float or a list. `results` must have
   /// room for `schema().results` values.
   void call(ListRef<ValueRef> args, std::span<Value> results) const {
-    if (results.size() < schema_->results) fail_results(results.size());
-    boxed_(*this, args, results.data());
+    require_room(results);
+    functions_.adapter(*this, args, results.data(), functions_.call);
   }
   OPDOCK_API std::vector<Value> call(ListRef<ValueRef> args) const;
 
+  /// The schema's decomposition, or a kernel at kComposite.
+  OPDOCK_API bool has_decomposition() const;
+  /// Runs it in place of the operator. It changes no key.
+  OPDOCK_API void decompose(ListRef<ValueRef> args, std::span<Value> results) const;
+
+  /// True for a generated view or kernel, but not for its variants.
+  bool has_shape_rule() const { return functions_.infer != nullptr; }
+  /// Checks the call as the real one does, and gives fake results.
+  OPDOCK_API void infer(ListRef<ValueRef> args, std::span<Value> results) const;
+
   /// The adapter's way out when the arguments are not exactly the schema's: it completes and
   /// converts them and calls again, or throws.
-  OPDOCK_API void convert_and_call(ListRef<ValueRef> args, Value* results) const;
+  OPDOCK_API void convert_and_call(ListRef<ValueRef> args, Value* results, Typed typed) const;
 
   /// Makes the operator callable and known by name. A backend has kernels only for the operators
   /// that were defined before it opened.
-  OPDOCK_API void define(Typed function, Boxed adapter);
+  OPDOCK_API void define(const Functions& functions);
+
+  void require_room(std::span<Value> results) const {
+    if (results.size() < schema_->results) fail_results(results.size());
+  }
 
  private:
+  friend struct OperatorTable;
+
   [[noreturn, gnu::cold]] OPDOCK_API void fail_results(size_t room) const;
 
   const Schema* schema_;
-  Typed typed_ = nullptr;
-  Boxed boxed_ = nullptr;
   uint32_t index_ = 0;
+  mutable std::atomic<KeySet> keys_{};
+  Functions functions_ = {nullptr, nullptr, nullptr, nullptr};
+  OperatorTable* table_ = nullptr;
 };
 
-inline constexpr uint32_t kMaxOperators = 4096;
-inline constexpr size_t kMaxArguments = 16;
+/// Whether a call, with all of its arguments, writes to the one at `position`.
+inline bool writes(const Operator& op, ListRef<ValueRef> args, size_t position) {
+  const Argument& argument = op.schema().arguments[position];
+  return argument.alias == Alias::kWritten ||
+         (argument.written_if >= 0 && args[static_cast<size_t>(argument.written_if)].flag());
+}
+
+/// A call's arguments, with the missing ones filled in and exactly the schema's types. It borrows
+/// those that it is given, and throws if they do not fit.
+class CompleteArguments {
+ public:
+  OPDOCK_API CompleteArguments(const Operator& op, ListRef<ValueRef> given);
+  CompleteArguments(const CompleteArguments&) = delete;
+  CompleteArguments& operator=(const CompleteArguments&) = delete;
+
+  const ValueRef* data() const { return list_.data(); }
+  size_t size() const { return list_.size(); }
+
+ private:
+  ListRef<ValueRef> list_;
+  std::vector<ValueRef> converted_;
+  std::vector<Value> owners_;
+};
+
+/// The call of the plain operator that an in-place or `out=` call computes.
+struct PlainCall {
+  const Operator* op;
+  const Tensor* destination;
+  ValueRef values[kMaxArguments];
+
+  ListRef<ValueRef> args() const { return {values, op->schema().arguments.size()}; }
+};
+
+/// For an operator that has `variant_of`, with all of its arguments.
+OPDOCK_API PlainCall plain_call(const Operator& op, ListRef<ValueRef> args);
 
 /// By full name, such as "aten::add.Tensor" or "aten::relu". Null if there is none.
 OPDOCK_API const Operator* find_operator(std::string_view name);

@@ -27,6 +27,9 @@ class OPDOCK_API Router {
   /// The backends that loaded, in order of preference.
   std::span<const Backend* const> backends() const;
 
+  /// The backend that the operator is pinned to, or else the first.
+  const Backend& preferred(const Operator& op) const;
+
   /// Every operator that has fallen back so far, sorted by name.
   std::vector<Fallback> fallbacks() const;
 

@@ -3,12 +3,14 @@
 #include <opdock/abi/half.h>
 #include <opdock/abi/values.h>
 #include <opdock/dtype.hpp>
+#include <opdock/sym_int.hpp>
 
 #include <concepts>
 
 namespace opdock {
 
-/// A bool, an int64 or a double. In type promotion only its category counts.
+/// A bool, an int64 or a double. In type promotion only its category counts. It may also be a
+/// symbolic size, which reading its value fixes with a guard.
 class Scalar {
  public:
   template <std::integral T>
@@ -20,7 +22,12 @@ class Scalar {
   }
   template <std::floating_point T>
   constexpr Scalar(T value) : abi_{OPDOCK_FLOAT, {.f = static_cast<double>(value)}} {}
+  constexpr Scalar(SymInt size)
+      : abi_{size.is_symbolic() ? kSymbolic : int64_t{OPDOCK_INT}, {.i = size.bits()}} {}
 
+  constexpr bool is_symbolic() const { return abi_.kind == kSymbolic; }
+  /// For one that is not floating. It records no guard.
+  constexpr SymInt sym_int() const { return abi_.as.i; }
   constexpr bool is_floating() const { return abi_.kind == OPDOCK_FLOAT; }
   constexpr bool is_bool() const { return abi_.kind == OPDOCK_BOOL; }
 
@@ -31,10 +38,12 @@ class Scalar {
   }
 
   constexpr double to_double() const {
-    return is_floating() ? abi_.as.f : static_cast<double>(abi_.as.i);
+    return is_floating() ? abi_.as.f : static_cast<double>(to_int());
   }
   /// Rounds towards zero. NaN and values out of range give the least int64.
   constexpr int64_t to_int() const {
+    if (is_symbolic()) [[unlikely]]
+      return sym_int().specialize();
     if (!is_floating()) return abi_.as.i;
     return abi_.as.f >= -0x1p63 && abi_.as.f < 0x1p63 ? static_cast<int64_t>(abi_.as.f) : INT64_MIN;
   }
@@ -54,6 +63,8 @@ class Scalar {
   }
 
  private:
+  static constexpr int64_t kSymbolic = -1;  ///< a kind that no kernel gets
+
   template <class T>
   static T get(const void* element) {
     T value;
@@ -97,8 +108,7 @@ inline Scalar Scalar::load(const void* element, DType dtype) {
 
 inline void Scalar::store(void* element, DType dtype) const {
   // Straight from int64, because a stop at double would round twice.
-  const float single =
-      is_floating() ? static_cast<float>(abi_.as.f) : static_cast<float>(abi_.as.i);
+  const float single = is_floating() ? static_cast<float>(abi_.as.f) : static_cast<float>(to_int());
   switch (dtype) {
     case kBool:
       put<bool>(element, to_bool());

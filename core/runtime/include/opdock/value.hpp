@@ -11,7 +11,8 @@
 
 namespace opdock {
 
-/// The types of the schema language. A value never has kScalar: it has kBool, kInt or kFloat.
+/// The types of the schema language. A value never has kScalar: it has kBool, kInt, kFloat
+/// or kSymInt. Only values have the last two, and only if they hold an expression.
 enum class Type : uint8_t {
   kNone,
   kTensor,
@@ -26,13 +27,15 @@ enum class Type : uint8_t {
   kDevice,
   kMemoryFormat,
   kScalar,
+  kSymInt,
+  kSymIntList,
 };
 
 /// The schema language's name for it.
 constexpr std::string_view name(Type type) {
   constexpr std::string_view kNames[] = {
-      "None", "Tensor",     "Tensor[]", "bool",   "int",          "float", "int[]",
-      "str",  "ScalarType", "Layout",   "Device", "MemoryFormat", "Scalar"};
+      "None",       "Tensor", "Tensor[]", "bool",         "int",    "float",  "int[]",   "str",
+      "ScalarType", "Layout", "Device",   "MemoryFormat", "Scalar", "SymInt", "SymInt[]"};
   return kNames[static_cast<size_t>(type)];
 }
 
@@ -54,10 +57,20 @@ class ValueRef {
   template <class T>
     requires std::is_arithmetic_v<T>
   constexpr ValueRef(T number) : ValueRef(Scalar(number)) {}
-  constexpr ValueRef(const Scalar& number) : type_(Type::kFloat), as_{.f = number.to_double()} {
-    if (number.is_floating()) return;
+  constexpr ValueRef(const Scalar& number) {
+    if (number.is_floating()) {
+      type_ = Type::kFloat;
+      as_ = {.f = number.to_double()};
+      return;
+    }
     type_ = number.is_bool() ? Type::kBool : Type::kInt;
-    as_.i = number.to_int();
+    if (number.is_symbolic()) type_ = Type::kSymInt;
+    as_.i = number.sym_int().bits();
+  }
+  constexpr ValueRef(SymInt size) : ValueRef(Scalar(size)) {}
+  template <std::derived_from<ListRef<SymInt>> List>
+  ValueRef(const List& list) : ValueRef(SymIntList(list).bits()) {
+    if (SymIntList(list).is_symbolic()) type_ = Type::kSymIntList;
   }
   constexpr ValueRef(DType dtype) : type_(Type::kDType), as_{.i = static_cast<int64_t>(dtype)} {}
   constexpr ValueRef(Layout layout)
@@ -72,7 +85,10 @@ class ValueRef {
 
   constexpr Type type() const { return type_; }
   constexpr bool is_none() const { return type_ == Type::kNone; }
-  constexpr bool is_number() const { return type_ >= Type::kBool && type_ <= Type::kFloat; }
+  constexpr bool is_number() const {
+    return (type_ >= Type::kBool && type_ <= Type::kFloat) || type_ == Type::kSymInt;
+  }
+  constexpr bool is_symbolic() const { return type_ >= Type::kSymInt; }
 
   const Tensor& tensor() const { return *as_.tensors; }
   constexpr TensorList tensors() const { return {as_.tensors, size_}; }
@@ -81,8 +97,13 @@ class ValueRef {
   constexpr int64_t integer() const { return as_.i; }
   constexpr bool flag() const { return as_.i != 0; }
   constexpr double real() const { return as_.f; }
+  /// kInt or kSymInt.
+  constexpr SymInt sym_int() const { return as_.i; }
+  /// kIntList or kSymIntList.
+  SymIntList sym_ints() const { return ints(); }
   /// Any number.
   constexpr Scalar scalar() const {
+    if (type_ == Type::kSymInt) return sym_int();
     if (type_ == Type::kFloat) return as_.f;
     return type_ == Type::kBool ? Scalar(as_.i != 0) : Scalar(as_.i);
   }
@@ -110,6 +131,7 @@ class Value {
  public:
   Value() = default;
   Value(Tensor tensor) : held_(std::move(tensor)) {}
+  Value(std::vector<Tensor> tensors) : held_(std::move(tensors)) {}
   /// Copies a list or a string.
   OPDOCK_API explicit Value(const ValueRef& value);
 
@@ -117,11 +139,21 @@ class Value {
   OPDOCK_API ValueRef ref() const;
 
   /// Throws unless it holds a tensor.
-  OPDOCK_API const Tensor& tensor() const;
+  const Tensor& tensor() const {
+    const auto* held = std::get_if<Tensor>(&held_);
+    if (held == nullptr) fail_type(Type::kTensor);
+    return *held;
+  }
+  /// The same, but it moves the tensor out.
+  Tensor take_tensor() { return std::move(const_cast<Tensor&>(tensor())); }
+
+  [[noreturn, gnu::cold]] OPDOCK_API void fail_type(Type wanted) const;
 
  private:
   /// The ValueRef is for the types that it holds whole.
-  std::variant<ValueRef, Tensor, std::vector<Tensor>, std::vector<int64_t>, std::string> held_;
+  std::variant<ValueRef, Tensor, std::vector<Tensor>, std::vector<int64_t>, std::vector<SymInt>,
+               std::string>
+      held_;
 };
 
 }  // namespace opdock

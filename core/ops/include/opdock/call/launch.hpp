@@ -24,6 +24,11 @@ OpdockScalar to_c(const std::optional<T>& number) {
   return number ? Scalar(*number).abi() : OpdockScalar{OPDOCK_NONE, {0}};
 }
 
+/// For a call whose keys show that it has no symbolic argument.
+inline std::optional<int64_t> plain(const std::optional<SymInt>& size) {
+  return size ? std::optional(size->bits()) : std::nullopt;
+}
+
 /// The position of a string argument among its choices.
 OPDOCK_API int64_t choose(const char* argument, std::string_view given,
                           std::initializer_list<std::string_view> choices);

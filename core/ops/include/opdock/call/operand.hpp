@@ -7,15 +7,15 @@ namespace opdock::shape {
 /// Broadcasting, and casting a single element, take no allocation: the kernel gets a description
 /// that lives here.
 template <>
-class Operand<Tensor> {
+class Operand<RawTensor> {
  public:
   Operand(const Tensor& given)
       : given_(&given), abi_(reinterpret_cast<const OpdockTensor*>(given.impl())) {}
   Operand(const Operand&) = delete;
   Operand& operator=(const Operand&) = delete;
 
-  const Tensor& operator*() const { return *given_; }
-  const Tensor* operator->() const { return given_; }
+  const RawTensor& operator*() const { return *given_; }
+  const RawTensor* operator->() const { return given_; }
   /// Null if the argument is absent.
   const OpdockTensor* abi() const { return abi_; }
 
@@ -23,7 +23,7 @@ class Operand<Tensor> {
     if (dtype != given_->dtype()) convert(dtype);
   }
   void expand(IntList sizes) {
-    if (sizes != given_->sizes()) broadcast(sizes);
+    if (sizes != (*this)->sizes()) broadcast(sizes);
   }
 
  private:
@@ -42,7 +42,7 @@ class Operand<Tensor> {
 };
 
 template <>
-class OperandList<Tensor> {
+class OperandList<RawTensor> {
  public:
   OPDOCK_API OperandList(TensorList given);
   OperandList(const OperandList&) = delete;
@@ -52,7 +52,7 @@ class OperandList<Tensor> {
   }
 
   size_t size() const { return size_; }
-  Operand<Tensor>& operator[](size_t i) { return operands_[i]; }
+  Operand<RawTensor>& operator[](size_t i) { return operands_[i]; }
   OpdockTensors abi() {
     for (size_t i = 0; i < size_; ++i) abi_[i] = operands_[i].abi();
     return {abi_, static_cast<int64_t>(size_)};
@@ -63,7 +63,7 @@ class OperandList<Tensor> {
   const OpdockTensor* abi_[kMaxRank];
   // A union, so that only the first `size_` are made.
   union {
-    Operand<Tensor> operands_[kMaxRank];
+    Operand<RawTensor> operands_[kMaxRank];
   };
 };
 

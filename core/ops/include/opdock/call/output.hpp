@@ -4,19 +4,26 @@
 
 namespace opdock::call {
 
-inline Tensor make(const shape::Spec<Tensor>& spec) {
+inline Tensor make(const shape::Spec<RawTensor>& spec) {
   return spec.strides.empty() ? allocate_tensor(spec.sizes, spec.dtype)
                               : allocate_tensor(spec.sizes, spec.strides, spec.dtype);
 }
 
-inline Tensor make(const Tensor& base, const shape::ViewSpec<Tensor>& spec) {
+inline Tensor make(const RawTensor& base, const shape::ViewSpec<RawTensor>& spec) {
   return spec.strides.empty() ? make_view(base, spec.sizes, spec.offset)
                               : make_view(base, spec.sizes, spec.strides, spec.offset);
 }
 
+inline Tensor make(const RawTensor& base, const shape::DetachedSpec<RawTensor>& spec) {
+  return start_family(make(base, spec.view));
+}
+
 /// Whether any byte between one's first and last element lies between the other's. It compares
 /// addresses, since two storages can borrow the same memory.
-OPDOCK_API bool may_overlap(const Tensor& a, const Tensor& b);
+OPDOCK_API bool may_overlap(const RawTensor& a, const RawTensor& b);
+
+/// Throws unless an in-place or `out=` call can write such a result to `into`.
+OPDOCK_API void check_destination(const RawTensor& into, SymIntList sizes, DType dtype);
 
 /// Writes a composite's result to the tensor of its in-place or `out=` variant.
 OPDOCK_API void assign(const Tensor& into, const Tensor& result);
@@ -27,7 +34,7 @@ class Output {
  public:
   /// `into` is null for a call that returns a new tensor.
   template <class... Inputs>
-  Output(const Tensor* into, const shape::Spec<Tensor>& spec, const Inputs&... inputs)
+  Output(const Tensor* into, const shape::Spec<RawTensor>& spec, const Inputs&... inputs)
       : into_(into) {
     place(spec, into != nullptr && (overlaps(inputs) || ...));
   }
@@ -44,7 +51,7 @@ class Output {
  protected:
   explicit Output(const Tensor* into) : into_(into) {}
 
-  void place(const shape::Spec<Tensor>& spec, bool overlapping) {
+  void place(const shape::Spec<RawTensor>& spec, bool overlapping) {
     if (into_ == nullptr && !spec.via_float32) {
       fresh_ = make(spec);
     } else {
@@ -56,7 +63,7 @@ class Output {
   Tensor fresh_;
 
  private:
-  OPDOCK_API void place_for_writing(const shape::Spec<Tensor>& spec, bool overlapping);
+  OPDOCK_API void place_for_writing(const shape::Spec<RawTensor>& spec, bool overlapping);
 
   bool overlaps(TensorList inputs) const {
     bool any = false;

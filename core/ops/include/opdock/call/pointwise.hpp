@@ -16,15 +16,16 @@ inline Category category_of(const std::optional<Scalar>& number) {
 class Pointwise : public Output {
  public:
   static constexpr size_t kMostInputs = 3;
-  using Input = shape::Operand<Tensor>;
+  using Input = shape::Operand<RawTensor>;
 
   template <size_t N>
   [[gnu::always_inline]] Pointwise(const Operator& op, shape::Promotion promotion, Category least,
-                                   const Tensor* into, Input (&inputs)[N])
-      : Output(into) {
+                                   const Tensor* destination, Input (&inputs)[N])
+      : Output(destination) {
+    const RawTensor* into = destination;
     static_assert(N <= kMostInputs);
     // Most calls have nothing to promote, broadcast or lay out.
-    const Tensor& first = *inputs[0];
+    const RawTensor& first = *inputs[0];
     const size_t from = promotion == shape::Promotion::kSelect ? 1 : 0;
     dtype_ = inputs[from]->dtype();
     if (promotion == shape::Promotion::kFloat) least = Category::kFloating;
@@ -55,9 +56,9 @@ class Pointwise : public Output {
 
  private:
   /// For two contiguous tensors of one shape.
-  static bool apart(const Tensor& a, const Tensor& b) {
-    const auto start = [](const Tensor& t) { return reinterpret_cast<uintptr_t>(t.data()); };
-    const auto end = [&](const Tensor& t) {
+  static bool apart(const RawTensor& a, const RawTensor& b) {
+    const auto start = [](const RawTensor& t) { return reinterpret_cast<uintptr_t>(t.address()); };
+    const auto end = [&](const RawTensor& t) {
       return start(t) + (static_cast<uintptr_t>(t.numel()) * (t.abi().dl.dtype.bits / 8U));
     };
     return end(a) <= start(b) || end(b) <= start(a);

@@ -45,7 +45,13 @@ DType compute_type(Promotion promotion, Category least, ListRef<const T*> inputs
   }
   if (promotion == Promotion::kFloat) least = Category::kFloating;
   const DType common = result_type(inputs);
-  return category(common) < least ? default_dtype(least) : common;
+  const DType dtype = category(common) < least ? default_dtype(least) : common;
+  if (promotion == Promotion::kSelect && !is_floating(dtype)) {
+    for (const T* input : inputs) {
+      if (input->is_wrapped_number()) representable(wrapped_value(*input), dtype);
+    }
+  }
+  return dtype;
 }
 
 template <class T>

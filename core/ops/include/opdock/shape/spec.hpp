@@ -6,6 +6,7 @@
 #pragma once
 
 #include <opdock/describe.hpp>
+#include <opdock/describe_symbolic.hpp>
 #include <opdock/fail.hpp>
 #include <opdock/tensor.hpp>
 
@@ -43,6 +44,12 @@ struct ViewSpec {
   IntOf<T> offset;
 };
 
+/// A view that starts a family of its own.
+template <class T>
+struct DetachedSpec {
+  ViewSpec<T> view;
+};
+
 /// An argument that the schema lists under `adapts`. `->` reaches the tensor as it was given, and
 /// `cast(dtype)` and then `expand(sizes)` change what the kernel gets.
 template <class T>
@@ -52,7 +59,7 @@ class Operand;
 template <class T>
 class OperandList;
 
-// Arithmetic on numbers that come straight from the caller. A symbolic size type brings its own.
+// Arithmetic on numbers that come straight from the caller.
 inline int64_t checked_mul(int64_t a, int64_t b) {
   int64_t product = 0;
   if (__builtin_mul_overflow(a, b, &product)) fail("a size of {} times {} is too large", a, b);
@@ -64,6 +71,9 @@ inline int64_t checked_add(int64_t a, int64_t b) {
   if (__builtin_add_overflow(a, b, &sum)) fail("a size of {} plus {} is too large", a, b);
   return sum;
 }
+
+inline SymInt checked_mul(SymInt a, SymInt b) { return a * b; }
+inline SymInt checked_add(SymInt a, SymInt b) { return a + b; }
 
 /// A dimension counted from the front. A tensor with no dimensions counts as having one.
 inline size_t wrap_dim(int64_t dim, int64_t rank) {

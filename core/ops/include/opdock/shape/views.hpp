@@ -68,6 +68,11 @@ ViewSpec<T> alias(const T& self) {
 }
 
 template <class T>
+DetachedSpec<T> detach(const T& self) {
+  return {ViewSpec<T>(self)};
+}
+
+template <class T>
 ViewSpec<T> as_strided(const T& self, ListOf<T> size, ListOf<T> stride,
                        const std::optional<IntOf<T>>& storage_offset) {
   require_stride_each(size, stride);

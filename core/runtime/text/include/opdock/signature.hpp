@@ -38,7 +38,8 @@ struct Signature {
   std::string overload;
   std::vector<Parameter> parameters;
   size_t results = 0;
-  /// One for each result, with no name. It stays empty if they are all tensors.
+  std::vector<std::string> result_names = {};  ///< each may be empty
+  /// One for each result. It stays empty if they are all tensors.
   std::vector<Parameter> other_results = {};
   Alias result_alias = Alias::kNone;
   std::string result_set = "a";

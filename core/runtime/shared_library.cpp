@@ -1,4 +1,4 @@
-#include "library.hpp"
+#include "shared_library.hpp"
 
 #include <opdock/fail.hpp>
 
