@@ -5,8 +5,10 @@ opdock_add_test(runtime_test
     config_test.cpp
     dispatch_test.cpp
     dlpack_test.cpp
+    library_test.cpp
     loader_test.cpp
     router_test.cpp
+    table_test.cpp
     tensor_test.cpp
   LIBRARIES opdock::opdock ${CMAKE_DL_LIBS})
 target_compile_definitions(runtime_test PRIVATE TEST_PLUGINS="${folder}")
