@@ -12,6 +12,7 @@
   variants: [inplace]
   assumes: >
     `src` has the sizes of `out`. Each has any of the kernel's dtypes.
+  derivative: {self: zeros_like(grad), src: grad}
   cases:
     - {self: [A], src: {sizes: [A], dtype: [bool, integral, floating]}}
     - self: [m, n]
@@ -24,21 +25,25 @@
   decompose: copy(self, wrap(representable(value, self.dtype())))
   whole: true
   variants: [inplace]
+  derivative: {self: zeros_like(grad)}
 
 - op: "aten::_to_copy(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, bool non_blocking=False, MemoryFormat? memory_format=None) -> Tensor"
   doc: A copy, with another dtype or memory format if one is given.
   decompose: cpp
   whole: true
+  derivative: {self: grad}
 
 - op: "aten::clone(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor"
   doc: A copy.
   decompose: _to_copy(self, None, None, None, None, false, memory_format)
   whole: true
+  derivative: {self: grad}
 
 - op: "aten::lift_fresh_copy(Tensor self) -> Tensor"
   doc: A copy of a constant that a program wrote as a literal.
   decompose: contiguous(clone(self))
   whole: true
+  derivative: {self: grad}
 
 - op: "aten::contiguous(Tensor(a) self, *, MemoryFormat memory_format=contiguous_format) -> Tensor(a)"
   doc: The tensor itself if it has the format, and otherwise a copy that does.

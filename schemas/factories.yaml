@@ -12,6 +12,7 @@
   doc: An uninitialised tensor with the sizes of another and, by default, its dtype and order in memory.
   kind: view
   shape: empty_like
+  derivative: {}
 
 - op: "aten::full(SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
   doc: A tensor of one value, which also gives the default dtype.
@@ -22,6 +23,7 @@
   doc: A tensor of one value, shaped like another.
   decompose: fill_(empty_like(self, dtype, layout, device, pin_memory, memory_format), fill_value)
   whole: true
+  derivative: {}
 
 - op: "aten::zeros(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
   doc: A tensor of zeros.
@@ -35,18 +37,21 @@
 
 - op: "aten::zeros_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor"
   doc: A tensor of zeros, shaped like another.
-  whole: true
   decompose: full_like(self, 0, dtype, layout, device, pin_memory, memory_format)
+  whole: true
+  derivative: {}
 
 - op: "aten::ones_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor"
   doc: A tensor of ones, shaped like another.
-  whole: true
   decompose: full_like(self, 1, dtype, layout, device, pin_memory, memory_format)
+  whole: true
+  derivative: {}
 
 - op: "aten::new_ones(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
   doc: A tensor of ones, by default with the dtype of another.
   decompose: ones(size, dtype.value_or(self.dtype()), layout, device, pin_memory)
   whole: true
+  derivative: {}
 
 - op: "aten::scalar_tensor(Scalar s, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
   doc: A tensor with no dimensions, float32 by default.

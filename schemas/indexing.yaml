@@ -11,6 +11,7 @@
   assumes: >
     `index` is int64, and has the sizes of `out`. `self` has their rank, or rank 1 if that is 0. `dim`
     counts from the front. The kernel checks each index.
+  derivative: {self: "scatter_add(zeros(self.sym_sizes(), grad.dtype()), dim, index, grad)"}
   cases:
     - self: [A, n, B]
       dim: rank(A)
@@ -35,6 +36,7 @@
     `self` and `src` have the dtype of `out`, and `self` has its sizes. `index` is int64. Unless it is
     empty, it and `src` have the rank of `out`, or rank 1 if that is 0, and it is no larger than `src`,
     nor than `out` except along `dim`. `dim` counts from the front. The kernel checks each index.
+  derivative: {self: grad, src: "derive::scatter_add_src(grad, dim, index, src.sym_sizes())"}
   tolerance: {ulp: 4, rule: magnitudes, terms: "index.dim() > 0 ? index.size(dim) : 1"}
   cases:
     - self: [A, n, B]
@@ -61,6 +63,8 @@
   omit: [padding_idx, scale_grad_by_freq, sparse]
   variants: [out]
   assumes: The weight is a matrix, and the indices are int64. The kernel checks each index.
+  derivative:
+    weight: derive::embedding(grad, indices, weight.sym_sizes(), padding_idx, scale_grad_by_freq)
   cases:
     - {weight: [n, d], indices: {sizes: [A], values: index, below: n}}
     - weight: [n, d]
@@ -78,6 +82,7 @@
   adapts: [indices]
   variants: [out: Tensor_out]
   assumes: At least one index is present. All are int64, with one shape. The kernel checks each index.
+  derivative: {self: "derive::index(grad, self.sym_sizes(), indices)"}
   cases:
     - {self: [n, B], indices: [{sizes: [A], values: signed_index, below: n}]}
     - self: [a, m, n, b]

@@ -7,6 +7,7 @@
   assumes: >
     One dtype, and sizes BxMxK, BxKxN and BxMxN. K may be 0. Half types accumulate in float32 or
     wider.
+  derivative: {self: "bmm(grad, transpose(mat2, 1, 2))", mat2: "bmm(transpose(self, 1, 2), grad)"}
   tolerance: {ulp: 4, rule: magnitudes, terms: mat2.size(1)}
   cases:
     - {self: [b, m, k], mat2: [b, k, n]}
@@ -21,6 +22,8 @@
   dtypes: [integral, floating]
   variants: [out]
   assumes: The same as for `bmm`, without B.
+  decompose: squeeze(bmm(unsqueeze(self, 0), unsqueeze(mat2, 0)), 0)
+  derivative: {self: "mm(grad, t(mat2))", mat2: "mm(t(self), grad)"}
   tolerance: {ulp: 4, rule: magnitudes, terms: mat2.size(0)}
   cases:
     - {self: [m, k], mat2: [k, n]}
@@ -36,6 +39,11 @@
   adapts: [self]
   variants: [inplace, out]
   assumes: The same as for `mm`, and `self` has the sizes of `out`.
+  decompose: cpp
+  derivative:
+    self: derive::scaled(grad, beta)
+    mat1: derive::scaled(mm(grad, t(mat2)), alpha)
+    mat2: derive::scaled(mm(t(mat1), grad), alpha)
   tolerance: {ulp: 4, rule: magnitudes, terms: mat2.size(0)}
   cases:
     - self: {any: [[m, n], [n], [m, 1], []]}
@@ -61,6 +69,11 @@
   assumes: >
     One dtype. `input` ends in K, `weight` is NxK, `bias` is a vector of N, and `out` ends in N. K
     may be 0.
+  decompose: cpp
+  derivative:
+    input: matmul(grad, weight)
+    weight: mm(t(derive::rows(grad)), derive::rows(input))
+    bias: grad
   tolerance: {ulp: 4, rule: magnitudes, terms: weight.size(1)}
   cases:
     - {input: [A, k], weight: [n, k], bias: {each: [[n], None]}}
@@ -74,6 +87,9 @@
 - op: "aten::matmul(Tensor self, Tensor other) -> Tensor"
   doc: The product of vectors, matrices or stacks of matrices, whose batch sizes broadcast.
   decompose: cpp
+  derivative:
+    self: derive::matmul_self(grad, self.dim(), other)
+    other: derive::matmul_other(grad, self, other.dim())
 
 - op: "aten::scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, float dropout_p=0.0, bool is_causal=False, *, float? scale=None, bool enable_gqa=False) -> Tensor"
   doc: >
@@ -89,6 +105,7 @@
     earlier size of `key` and of `value` divides the query's, and the query's position i there reads
     position i divided by their ratio. The mask is bool or has that dtype, and has the query's sizes
     but ends in LxS. It is absent if `is_causal` is set. `scale` is present.
+  decompose: cpp
   tolerance: {ulp: 4, tiny: 1, rule: attention, terms: key.size(-2)}
   cases:
     # A kernel may skip a position or weigh it by 0, which differ for NaN and inf. So there are none

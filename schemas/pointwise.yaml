@@ -6,6 +6,7 @@
   check: check_alpha
   definition: x + alpha * y
   variants: [inplace, out]
+  derivative: {self: grad, other: "derive::scaled(grad, alpha)"}
   tolerance: &with_alpha {ulp: 1, scale: "abs(alpha) == 1 ? 0 : abs(alpha * y)"}
   cases:
     - {alpha: 1}
@@ -25,6 +26,8 @@
   check: check_alpha
   definition: x - alpha * y
   variants: [inplace, out]
+  decompose: cpp
+  derivative: {self: grad, other: "neg(derive::scaled(grad, alpha))"}
   tolerance: *with_alpha
   cases:
     - {alpha: 1}
@@ -47,6 +50,7 @@
   dtypes: [bool, integral, floating]
   definition: x * y
   variants: [inplace, out]
+  derivative: {self: "mul(grad, other)", other: "mul(grad, self)"}
   tolerance: {ulp: 1}
 
 - op: "aten::mul.Scalar(Tensor self, Scalar other) -> Tensor"
@@ -61,6 +65,7 @@
   dtypes: [floating]
   definition: x / y
   variants: [inplace, out]
+  derivative: {self: "div(grad, other)", other: "neg(mul(grad, div(div(self, other), other)))"}
   tolerance: {ulp: 1}
 
 - op: "aten::div.Scalar(Tensor self, Scalar other) -> Tensor"
@@ -74,6 +79,7 @@
   dtypes: [integral, floating]
   definition: -x
   variants: [inplace, out]
+  derivative: {self: neg(grad)}
 
 - op: "aten::exp(Tensor self) -> Tensor"
   doc: Exponential.
@@ -82,6 +88,7 @@
   dtypes: [floating]
   definition: exp(x)
   variants: [inplace, out]
+  derivative: {self: "mul(grad, result)"}
   tolerance: {ulp: 2, tiny: 1}
 
 - op: "aten::log(Tensor self) -> Tensor"
@@ -91,6 +98,7 @@
   dtypes: [floating]
   definition: log(x)
   variants: [inplace, out]
+  derivative: {self: "div(grad, self)"}
   tolerance: {ulp: 2}
 
 - op: "aten::sqrt(Tensor self) -> Tensor"
@@ -100,6 +108,7 @@
   dtypes: [floating]
   definition: sqrt(x)
   variants: [inplace, out]
+  derivative: {self: "div(grad, add(result, result))"}
   tolerance: {ulp: 1}
 
 - op: "aten::sin(Tensor self) -> Tensor"
@@ -109,6 +118,7 @@
   dtypes: [floating]
   definition: sin(x)
   variants: [inplace, out]
+  derivative: {self: "mul(grad, cos(self))"}
   tolerance: {ulp: 4}
 
 - op: "aten::cos(Tensor self) -> Tensor"
@@ -118,6 +128,7 @@
   dtypes: [floating]
   definition: cos(x)
   variants: [inplace, out]
+  derivative: {self: "neg(mul(grad, sin(self)))"}
   tolerance: {ulp: 4}
 
 - op: "aten::tanh(Tensor self) -> Tensor"
@@ -126,6 +137,7 @@
   dtypes: [floating]
   definition: tanh(x)
   variants: [inplace, out]
+  derivative: {self: "tanh_backward(grad, result)"}
   tolerance: {ulp: 4}
 
 - op: "aten::sigmoid(Tensor self) -> Tensor"
@@ -134,6 +146,7 @@
   dtypes: [floating]
   definition: 1 / (1 + exp(-x))
   variants: [inplace, out]
+  derivative: {self: "sigmoid_backward(grad, result)"}
   tolerance: {ulp: 4, tiny: 1}
 
 - op: "aten::silu(Tensor self) -> Tensor"
@@ -142,6 +155,8 @@
   dtypes: [floating]
   definition: x / (1 + exp(-x))
   variants: [inplace, out]
+  decompose: cpp
+  derivative: {self: "silu_backward(grad, self)"}
   tolerance: {ulp: 4, tiny: 256}
 
 - op: "aten::relu(Tensor self) -> Tensor"
@@ -150,6 +165,7 @@
   dtypes: [integral, floating]
   definition: maximum(x, 0)
   variants: [inplace, out]
+  derivative: {self: "threshold_backward(grad, result, 0)"}
   tolerance: {ulp: 0}
 
 - op: "aten::gelu(Tensor self, *, str approximate='none') -> Tensor"
@@ -161,6 +177,7 @@
     approximate == "tanh" ? x / (1 + exp(-sqrt(8 / pi) * (x + 0.044715 * x * x * x)))
     : x / 2 * erfc(-x / sqrt(2))
   variants: [inplace, out]
+  derivative: {self: "gelu_backward(grad, self, approximate)"}
   # The scale admits x / 2 * (1 + erf(...)), which cancels for negative x.
   tolerance: {ulp: 4, scale: "minimum(abs(x), 6) * 0.75"}
   cases: [{approximate: {each: [none, tanh]}}]
@@ -171,6 +188,7 @@
   dtypes: [floating]
   definition: minimum(maximum(x + 3, 0), 6) / 6
   variants: [inplace, out]
+  derivative: {self: "hardsigmoid_backward(grad, self)"}
   tolerance: {ulp: 2, scale: 0.25}
 
 - op: "aten::hardswish(Tensor self) -> Tensor"
@@ -179,6 +197,7 @@
   dtypes: [floating]
   definition: x * (minimum(maximum(x + 3, 0), 6) / 6)
   variants: [inplace, out]
+  derivative: {self: "hardswish_backward(grad, self)"}
   tolerance: {ulp: 3, scale: "minimum(abs(x), 3) / 4"}
 
 - op: "aten::clamp(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor"
@@ -190,6 +209,7 @@
   definition: minimum(maximum(x, min), max)
   variants: [inplace, out]
   assumes: Both bounds are present, and are values of the dtype.
+  derivative: {self: "derive::clamp(grad, self, min, max)"}
   tolerance: {ulp: 0}
   cases:
     - {min: {any: [None, 0, 3]}, max: {any: [2, 6]}}
@@ -214,6 +234,7 @@
   dtypes: [bool, integral, floating]
   definition: x == y
   variants: [inplace, out: Tensor_out]
+  derivative: {}
 
 - op: "aten::eq.Scalar(Tensor self, Scalar other) -> Tensor"
   doc: Equal to a number.
@@ -225,6 +246,7 @@
   dtypes: [bool, integral, floating]
   definition: x != y
   variants: [inplace, out: Tensor_out]
+  derivative: {}
 
 - op: "aten::ne.Scalar(Tensor self, Scalar other) -> Tensor"
   doc: Not equal to a number.
@@ -237,6 +259,7 @@
   dtypes: [bool, integral, floating]
   definition: x < y
   variants: [inplace, out: Tensor_out]
+  derivative: {}
 
 - op: "aten::lt.Scalar(Tensor self, Scalar other) -> Tensor"
   doc: Less than a number.
@@ -248,6 +271,7 @@
   dtypes: [bool, integral, floating]
   definition: x <= y
   variants: [inplace, out: Tensor_out]
+  derivative: {}
 
 - op: "aten::le.Scalar(Tensor self, Scalar other) -> Tensor"
   doc: At most a number.
@@ -277,6 +301,7 @@
   dtypes: [bool, integral, floating]
   definition: x == 0
   variants: [inplace, out]
+  derivative: {}
 
 - op: "aten::bitwise_and.Tensor(Tensor self, Tensor other) -> Tensor"
   doc: Bitwise and.
@@ -297,6 +322,7 @@
   dtypes: [bool, integral, floating]
   definition: "x ? y : z"
   variants: [out]
+  derivative: {self: "where(condition, grad, 0)", other: "where(condition, wrap(0), grad)"}
 
 - op: "aten::where.ScalarOther(Tensor condition, Tensor self, Scalar other) -> Tensor"
   doc: The same with a number for `other`.
@@ -314,6 +340,7 @@
   check: check_threshold
   definition: "y <= threshold ? 0 : x"
   assumes: Unless the dtype is float64, the threshold is a float32.
+  derivative: {grad_output: "threshold_backward(grad, self, threshold)", self: zeros_like(grad)}
   cases: [{threshold: {any: [0, 0, 0.1, -1]}}]
 
 - op: "aten::tanh_backward(Tensor grad_output, Tensor output) -> Tensor"
@@ -321,6 +348,9 @@
   shape: pointwise
   dtypes: [floating]
   definition: x * (1 - y * y)
+  derivative:
+    grad_output: tanh_backward(grad, output)
+    output: mul(mul(grad, grad_output), mul(output, -2))
   # Here and below, an `output` that the function never gives may overflow on the way.
   tolerance: {ulp: 2, scale: "(abs(y) > 1 ? abs(x) + 1 : abs(x)) * y * y"}
 
@@ -329,6 +359,9 @@
   shape: pointwise
   dtypes: [floating]
   definition: x * ((1 - y) * y)
+  derivative:
+    grad_output: sigmoid_backward(grad, output)
+    output: mul(mul(grad, grad_output), rsub(output, 1, 2))
   tolerance: {ulp: 3, scale: "y < 0 || y > 1 ? (abs(x) + 1) * (abs(y) + 1) * (abs(y) + 1) : 0"}
 
 - op: "aten::silu_backward(Tensor grad_output, Tensor self) -> Tensor"
@@ -336,6 +369,9 @@
   shape: pointwise
   dtypes: [floating]
   definition: x * ((1 + y / (1 + exp(y))) / (1 + exp(-y)))
+  derivative:
+    grad_output: silu_backward(grad, self)
+    self: mul(mul(grad, grad_output), derive::silu_curvature(self))
   # The slope cancels, so its error is absolute. An infinite gradient may give any value, since
   # kernels differ on where the slope underflows.
   tolerance: &slope_tolerance {ulp: 4, scale: "2 * minimum(abs(x), 1e308)"}
@@ -351,6 +387,9 @@
     : (1 + sqrt(8 / pi) * (y + 3 * 0.044715 * y * y * y)
     / (1 + exp(sqrt(8 / pi) * (y + 0.044715 * y * y * y))))
     / (1 + exp(-sqrt(8 / pi) * (y + 0.044715 * y * y * y))))
+  derivative:
+    grad_output: gelu_backward(grad, self, approximate)
+    self: mul(mul(grad, grad_output), derive::gelu_curvature(self, approximate))
   tolerance: *slope_tolerance
   cases: [{approximate: {each: [none, tanh]}}]
 
@@ -359,6 +398,7 @@
   shape: pointwise
   dtypes: [floating]
   definition: "y > -3 && y < 3 ? x / 6 : 0"
+  derivative: {grad_output: "hardsigmoid_backward(grad, self)", self: zeros_like(grad)}
   tolerance: {ulp: 2}
 
 - op: "aten::hardswish_backward(Tensor grad_output, Tensor self) -> Tensor"
@@ -366,4 +406,7 @@
   shape: pointwise
   dtypes: [floating]
   definition: "y <= -3 ? 0 : y >= 3 ? x : x * (y / 3 + 0.5)"
+  derivative:
+    grad_output: hardswish_backward(grad, self)
+    self: mul(hardsigmoid_backward(mul(grad, grad_output), self), 2)
   tolerance: {ulp: 2, scale: abs(x) / 2}

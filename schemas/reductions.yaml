@@ -8,6 +8,7 @@
   assumes: >
     `self` has the dtype of `out`. `dim` lists every reduced dimension, sorted and counted from the
     front. Half types accumulate in float32 or wider.
+  derivative: {self: "derive::sum(grad, self.sym_sizes(), dim, keepdim)"}
   tolerance: &sum_tolerance {ulp: 4, rule: magnitudes, terms: self.numel() / out.numel()}
   cases: &sum_cases
     - {self: [A, n, B], dim: [rank(A)], keepdim: {any: [false, true]}}
@@ -28,6 +29,8 @@
   adapts: [self]
   variants: [out: out]
   assumes: The same as for `sum.dim_IntList`.
+  decompose: cpp
+  derivative: {self: "derive::mean(grad, self.sym_sizes(), dim, keepdim)"}
   tolerance: *sum_tolerance
   cases: *sum_cases
 
@@ -44,6 +47,7 @@
   assumes: >
     `self` is bool. `out` is bool or uint8, and takes 0 or 1. `dim` counts from the front, and is 0
     if `self` has no dimensions.
+  derivative: {}
   cases:
     - {self: [A, n, B], dim: rank(A), keepdim: {any: [false, true]}}
     - {self: {sizes: [m, n], dtype: uint8}, dim: {any: [0, -1]}}
@@ -61,6 +65,7 @@
   variants: [out]
   assumes: >
     `self` has the dtype of `out`. `dim` counts from the front, and is 0 if `self` has no dimensions.
+  derivative: {self: "_softmax_backward_data(grad, result, dim, self.dtype())"}
   tolerance: {ulp: 4, tiny: 1, rule: softmax, terms: "self.dim() > 0 ? self.size(dim) : 1"}
   cases:
     - {self: [A, n], dim: -1, half_to_float: false}
@@ -78,5 +83,5 @@
 
 - op: "aten::_softmax_backward_data(Tensor grad_output, Tensor output, int dim, ScalarType input_dtype) -> Tensor"
   doc: The gradient of `_softmax`, from its result. Half types compute in float32.
-  whole: true
   decompose: cpp
+  whole: true

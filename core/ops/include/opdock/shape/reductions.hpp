@@ -4,10 +4,15 @@
 
 namespace opdock::shape {
 
+/// One bit for each dimension that a reduction over `dim` covers. An empty list means all.
+inline uint32_t reduced_mask(IntList dim, int64_t rank) {
+  return dim.empty() ? ~0U : dim_mask(dim, rank);
+}
+
 /// Leaves `dim` sorted and counted from the front. None means all.
 template <class T>
 Spec<T> reduce(const T& self, Dims& dim, bool keepdim, DType dtype) {
-  const uint32_t reduced = dim.empty() ? ~0U : dim_mask(dim, self.dim());
+  const uint32_t reduced = reduced_mask(dim, self.dim());
   Spec<T> spec(dtype);
   dim.resize(0);
   for (size_t d = 0; d < self.sizes().size(); ++d) {

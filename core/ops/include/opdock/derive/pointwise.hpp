@@ -1,0 +1,20 @@
+#pragma once
+
+#include <opdock/ops.hpp>
+
+namespace opdock::derive {
+
+/// `tensor` times `factor`, with no call for a factor of 1.
+inline Tensor scaled(const Tensor& tensor, const Scalar& factor) {
+  return !factor.is_symbolic() && factor.to_double() == 1 ? tensor : mul(tensor, factor);
+}
+
+/// Zero at the bounds and for NaN, as in ATen.
+Tensor clamp(const Tensor& grad, const Tensor& self, const std::optional<Scalar>& min,
+             const std::optional<Scalar>& max);
+
+// Second derivatives, in float32 for a half type.
+Tensor silu_curvature(const Tensor& self);
+Tensor gelu_curvature(const Tensor& self, std::string_view approximate);
+
+}  // namespace opdock::derive

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <opdock/ops.hpp>
+
+namespace opdock::derive {
+
+/// How many elements of a tensor of these sizes go into each one of its reduction over `dim`.
+SymInt terms(SymIntList sizes, OptionalIntList dim);
+
+/// A view that repeats `grad` over the reduced dimensions.
+Tensor sum(const Tensor& grad, SymIntList sizes, OptionalIntList dim, bool keepdim);
+Tensor mean(const Tensor& grad, SymIntList sizes, OptionalIntList dim, bool keepdim);
+
+}  // namespace opdock::derive
