@@ -1,14 +1,11 @@
 #include <opdock/decompositions.hpp>
+#include <opdock/derive/matmul.hpp>
+#include <opdock/geometry.hpp>
 #include <opdock/shape/symbolic.hpp>
+#include <opdock/widened.hpp>
 
 namespace opdock {
 namespace {
-
-SymInt product_of(SymIntList sizes) {
-  SymInt product = 1;
-  for (const SymInt size : sizes) product = product * size;
-  return product;
-}
 
 /// The matrices of `tensor`, broadcast to `batch`, as one stack.
 Tensor stack_of(const Tensor& tensor, SymIntList batch) {
@@ -22,7 +19,31 @@ SymIntList batch_of(const Tensor& tensor) {
   return tensor.sym_sizes().first(tensor.sym_sizes().size() - 2);
 }
 
+/// Gives the rows of a matrix the leading sizes of `like`.
+Tensor from_rows(const Tensor& matrix, const Tensor& like) {
+  if (like.dim() == 2) return matrix;
+  SymDims sizes(like.sym_sizes());
+  sizes.back() = matrix.sym_size(1);
+  return view(matrix, sizes);
+}
+
 }  // namespace
+
+Tensor decompose::addmm(const Tensor& self, const Tensor& mat1, const Tensor& mat2, Scalar beta,
+                        Scalar alpha) {
+  const auto factor = [&](const Scalar& number) {
+    return is_floating(mat1.dtype()) ? Scalar(number.to_double()) : Scalar(number.to_int());
+  };
+  const Tensor product = derive::scaled(opdock::mm(widened(mat1), widened(mat2)), factor(alpha));
+  return to(factor(beta).to_bool() ? add(product, widened(self), factor(beta)) : product,
+            mat1.dtype());
+}
+
+Tensor decompose::linear(const Tensor& input, const Tensor& weight, const Tensor& bias) {
+  const Tensor rows = derive::rows(input);
+  return from_rows(
+      bias.defined() ? opdock::addmm(bias, rows, t(weight)) : opdock::mm(rows, t(weight)), input);
+}
 
 Tensor decompose::matmul(const Tensor& self, const Tensor& other) {
   shape::require_rank<shape::Symbolic>("self", self, 1, kMaxRank);
@@ -35,14 +56,7 @@ Tensor decompose::matmul(const Tensor& self, const Tensor& other) {
   }
   if (other.dim() == 1) return opdock::squeeze(opdock::matmul(self, unsqueeze(other, 1)), -1);
   if (self.dim() == 1) return opdock::squeeze(opdock::matmul(unsqueeze(self, 0), other), -2);
-  if (self.dim() == 2 && other.dim() == 2) return mm(self, other);
-
-  if (other.dim() == 2) {
-    SymDims sizes(self.sym_sizes().first(self.sym_sizes().size() - 1));
-    const Tensor rows = opdock::reshape(self, {product_of(sizes), inner});
-    sizes.push_back(other.sym_size(1));
-    return view(mm(rows, other), sizes);
-  }
+  if (other.dim() == 2) return from_rows(opdock::mm(derive::rows(self), other), self);
   if (self.dim() == 3 && batch_of(self) == batch_of(other)) return bmm(self, other);
 
   SymDims sizes(batch_of(self));

@@ -1,8 +1,16 @@
 #include <opdock/decompositions.hpp>
+#include <opdock/derive/reductions.hpp>
 #include <opdock/shape/spec.hpp>
 #include <opdock/widened.hpp>
 
 namespace opdock {
+
+Tensor decompose::mean_dim(const Tensor& self, OptionalIntList dim, bool keepdim,
+                           std::optional<DType> dtype) {
+  const DType result = dtype.value_or(self.dtype());
+  const Tensor sums = opdock::sum(self, dim, keepdim, promote_types(result, kFloat32));
+  return to(div(sums, derive::terms(self.sym_sizes(), dim)), result);
+}
 
 Tensor decompose::softmax_int(const Tensor& self, int64_t dim, std::optional<DType> dtype) {
   return dtype ? _softmax(to(self, *dtype), dim, false) : _softmax(self, dim, false);
@@ -12,9 +20,9 @@ Tensor decompose::_softmax_backward_data(const Tensor& grad_output, const Tensor
                                          int64_t dim, DType input_dtype) {
   shape::require_same_dtype("grad_output", grad_output, "output", output);
   if (!is_floating(output.dtype())) fail("it is not defined for {}", output.dtype());
-  if (grad_output.sizes() != output.sizes()) {
+  if (grad_output.sym_sizes() != output.sym_sizes()) {
     fail("grad_output is {} and output is {}; their sizes must match",
-         describe_shape(grad_output.sizes()), describe_shape(output.sizes()));
+         describe_shape(grad_output.sym_sizes()), describe_shape(output.sym_sizes()));
   }
   const Tensor grad = widened(grad_output);
   const Tensor weights = widened(output);

@@ -1,43 +1,30 @@
 // Copies with a view's elements replaced. They are `whole`, so their writes reach no feature.
 #include <opdock/decompositions.hpp>
-#include <opdock/shape/layout.hpp>
-
-#include <algorithm>
+#include <opdock/geometry.hpp>
+#include <opdock/shape/spec.hpp>
 
 namespace opdock {
 namespace {
 
-/// How many elements a storage needs for these sizes, strides and offset.
-int64_t reach(IntList sizes, IntList strides, int64_t offset) {
-  for (size_t d = 0; d < sizes.size(); ++d) {
-    if (sizes[d] == 0) return 0;
-    offset += (sizes[d] - 1) * strides[d];
-  }
-  return offset + 1;
-}
-
 bool is_expanded(const Tensor& tensor) {
   for (int64_t d = 0; d < tensor.dim(); ++d) {
-    if (tensor.stride(d) == 0 && tensor.size(d) > 1) return true;
+    if (tensor.sym_stride(d) == 0 && tensor.sym_size(d) > 1) return true;
   }
   return false;
 }
 
-int64_t reach(const Tensor& tensor) {
-  return reach(tensor.sizes(), tensor.strides(), tensor.storage_offset());
-}
-
-/// The same view of a copy of the storage's first `count` elements.
-Tensor clone_storage(const Tensor& self, int64_t count) {
+/// The same view of a copy of its storage, up to its last element and at least `least` long.
+Tensor clone_storage(const Tensor& self, SymInt least = 0) {
   if (is_expanded(self)) return clone(self);
-  return as_strided(clone(as_strided(self, {count}, {1}, 0)), self.sizes(), self.strides(),
-                    self.storage_offset());
+  const Geometry own = Geometry::of(self);
+  const Tensor storage = as_strided(self, {sym_max(own.reach(), least)}, {1}, 0);
+  return as_strided(clone(storage), own.sizes, own.strides, own.offset);
 }
 
 void fill_view(const Tensor& view, const Tensor& src) {
-  if (src.sizes() != view.sizes()) {
-    fail("src is {} and the view is {}; their sizes must match", describe_shape(src.sizes()),
-         describe_shape(view.sizes()));
+  if (src.sym_sizes() != view.sym_sizes()) {
+    fail("src is {} and the view is {}; their sizes must match", describe_shape(src.sym_sizes()),
+         describe_shape(view.sym_sizes()));
   }
   copy_(view, src);
 }
@@ -47,22 +34,25 @@ void fill_view(const Tensor& view, const Tensor& src) {
 Tensor decompose::slice_scatter(const Tensor& self, const Tensor& src, int64_t dim,
                                 std::optional<SymInt> start, std::optional<SymInt> end,
                                 SymInt step) {
-  Tensor result = clone_storage(self, reach(self));
+  Tensor result = clone_storage(self);
   fill_view(slice(result, dim, start, end, step), src);
   return result;
 }
 
 Tensor decompose::select_scatter(const Tensor& self, const Tensor& src, int64_t dim, SymInt index) {
-  Tensor result = clone_storage(self, reach(self));
+  Tensor result = clone_storage(self);
   fill_view(select(result, dim, index), src);
   return result;
 }
 
 Tensor decompose::as_strided_scatter(const Tensor& self, const Tensor& src, SymIntList size,
                                      SymIntList stride, std::optional<SymInt> storage_offset) {
-  const int64_t view_reach =
-      is_expanded(self) ? 0 : reach(as_strided(self, size, stride, storage_offset));
-  Tensor result = clone_storage(self, std::max(reach(self), view_reach));
+  if (is_expanded(self)) {
+    fail("self has strides {}, so its elements share memory; clone it first",
+         describe_list(self.sym_strides()));
+  }
+  Tensor result =
+      clone_storage(self, Geometry::of(as_strided(self, size, stride, storage_offset)).reach());
   fill_view(as_strided(result, size, stride, storage_offset), src);
   return result;
 }

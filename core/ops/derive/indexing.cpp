@@ -1,14 +1,9 @@
 #include <opdock/derive/indexing.hpp>
+#include <opdock/derive/views.hpp>
 #include <opdock/widened.hpp>
 
 namespace opdock {
 namespace {
-
-SymInt product_of(ListRef<SymInt> sizes) {
-  SymInt product = 1;
-  for (const SymInt size : sizes) product *= size;
-  return product;
-}
 
 /// The row-major position that the indices select within the dimensions that they index.
 Tensor joint_index(SymIntList sizes, TensorList indices) {
@@ -39,33 +34,30 @@ Tensor derive::embedding(const Tensor& grad, const Tensor& indices, SymIntList s
 }
 
 Tensor derive::index(const Tensor& grad, SymIntList sizes, TensorList indices) {
-  const auto is_indexed = [&](size_t d) { return d < indices.size() && indices[d].defined(); };
   Dims indexed;
   Dims order;
+  size_t place = 0;
   for (size_t d = 0; d < sizes.size(); ++d) {
-    (is_indexed(d) ? indexed : order).push_back(static_cast<int64_t>(d));
+    const bool has_index = d < indices.size() && indices[d].defined();
+    // The indices' dimensions replace those that they index if these are adjacent, or else go
+    // first.
+    if (has_index) place = indexed.empty() || place == order.size() ? order.size() : 0;
+    (has_index ? indexed : order).push_back(static_cast<int64_t>(d));
   }
-  // `order` becomes that of the result's dimensions, with the indexed ones in place of the indices'.
-  const bool adjacent = indexed.back() - indexed[0] + 1 == std::ssize(indexed);
-  const size_t place = adjacent ? static_cast<size_t>(indexed[0]) : 0;
   const size_t after = order.size() - place;
   for (size_t i = 0; i < indexed.size(); ++i) order.insert(place + i, indexed[i]);
   SymDims ordered;
-  Dims restore(order.size(), 0);
-  for (size_t i = 0; i < order.size(); ++i) {
-    ordered.push_back(sizes[static_cast<size_t>(order[i])]);
-    restore[static_cast<size_t>(order[i])] = static_cast<int64_t>(i);
-  }
+  for (const int64_t d : order) ordered.push_back(sizes[static_cast<size_t>(d)]);
 
   const Tensor joint = joint_index(sizes, indices);
   const SymInt outer = product_of(ordered.list().first(place));
   const SymInt inner = product_of(ordered.list().last(after));
   const SymInt choices = product_of({ordered.data() + place, indexed.size()});
   const Tensor terms = reshape(grad, {outer, joint.sym_numel(), inner});
-  const Tensor sums = scatter_add(zeros({outer, choices, inner}, grad.dtype()), 1,
-                                  expand(reshape(joint, {joint.sym_numel(), 1}), terms.sym_sizes()),
-                                  terms);
-  return permute(view(sums, ordered), restore);
+  const Tensor sums =
+      scatter_add(zeros({outer, choices, inner}, grad.dtype()), 1,
+                  expand(reshape(joint, {joint.sym_numel(), 1}), terms.sym_sizes()), terms);
+  return derive::permute(view(sums, ordered), order);
 }
 
 Tensor derive::scatter_add_src(const Tensor& grad, int64_t dim, const Tensor& index,

@@ -18,7 +18,7 @@ inline constexpr const char* kEmpty = R"("sizes":\[(\d+,)*0[,\]])";
 inline constexpr Difference kDifferences[] = {
     // Opdock refuses, and says why.
     {".*out", "a refusal.*their sizes must match", "", "An out= tensor is never resized."},
-    {"(masked_)?fill_.*", "a refusal.*share memory", "", "No operator writes to an expanded tensor."},
+    {"(masked_)?fill_.*|as_strided_scatter", "a refusal.*share memory", "", "No operator writes to an expanded tensor."},
     {".*", "a refusal.*the limit is 16", "", "The ABI has 16 dimensions."},
     {"batch_norm|scaled_dot.*", "a refusal.*model.eval", "", "Training is not supported."},
     {"index.*", "a refusal.*a mask as an index", "", "No size depends on data."},

@@ -4,6 +4,12 @@
 
 namespace opdock {
 
+inline SymInt product_of(SymIntList sizes) {
+  SymInt product = 1;
+  for (const SymInt size : sizes) product *= size;
+  return product;
+}
+
 /// Where a tensor's elements lie in its storage. It borrows the lists.
 struct Geometry {
   SymIntList sizes;
