@@ -28,7 +28,8 @@ add_library(opdock_core SHARED
   table/table.cpp
   tensor.cpp
   tensor_memory.cpp
-  value.cpp)
+  value.cpp
+  watcher.cpp)
 target_compile_options(opdock_core PRIVATE ${OPDOCK_SHORT_LOOPS})
 target_compile_features(opdock_core PUBLIC cxx_std_20)
 target_include_directories(opdock_core PUBLIC include)

@@ -31,6 +31,7 @@ struct Plan {
 
 struct Tables {
   RouteTable routes;
+  RouteTable watched;  ///< its routes stay empty
   std::atomic<const Plan*> plans[kMaxOperators];
 };
 
@@ -94,9 +95,12 @@ struct Router::State {
         mmap(nullptr, sizeof(Tables), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) fail(ErrorCode::kOutOfMemory, "out of memory");
     auto* tables = static_cast<Tables*>(memory);
-    tables->routes.router = all().emplace_back(new Router(new State{lineup, tables, outermost}));
-    tables->routes.known_unpinned = lineup.pins.empty();
-    return *tables->routes.router;
+    const Router* router = all().emplace_back(new Router(new State{lineup, tables, outermost}));
+    for (RouteTable* table : {&tables->routes, &tables->watched}) {
+      table->router = router;
+      table->known_unpinned = lineup.pins.empty();
+    }
+    return *router;
   }
 
   const Plan& plan(const Operator& op) const {
@@ -159,19 +163,29 @@ const Router& Router::get(const Config& config) {
   return State::intern(load_lineup(config), nullptr);
 }
 
-const Router& Router::current() {
-  if (current_routes().router == nullptr) {
-    const RouteTable* unset = &no_routes;
-    process_routes.compare_exchange_strong(unset, &get(Config::from_environment()).table());
-  }
-  return *current_routes().router;
+const Router& Router::only(const Backend& backend) {
+  return State::intern({.backends = {&backend}, .pins = {}, .fallback = FallbackPolicy::kError},
+                       nullptr);
 }
 
-const RouteTable& Router::table() const { return state_->tables->routes; }
+const Router& Router::current() {
+  if (const Router* router = current_routes().router) return *router;
+  if (const RouteTable* unset = &no_routes; process_routes.load() == unset) {
+    const Router& first = get(Config::from_environment());
+    process_routes.compare_exchange_strong(unset, &first.state_->tables->routes);
+  }
+  return *process_routes.load()->router;
+}
+
+const RouteTable& Router::table() const {
+  return thread_state.watchers != nullptr ? state_->tables->watched : state_->tables->routes;
+}
+
+const RouteTable& Router::unrouted() { return no_routes; }
 
 const Route& Router::route(const Operator& op) const {
   state_->plan(op);
-  return table().routes[op.index()];
+  return state_->tables->routes.routes[op.index()];
 }
 
 std::span<const Backend* const> Router::backends() const { return state_->lineup.backends; }
@@ -215,7 +229,12 @@ uint64_t Router::expansions(const Operator& composite) const {
   return state_->plan(composite).expansions;
 }
 
-void configure(const Config& config) { process_routes.store(&Router::get(config).table()); }
+void configure(const Config& config) {
+  const Router& router = Router::get(config);
+  // This thread's watchers are not the other threads'.
+  const UseThreadState unwatched({});
+  process_routes.store(&router.table());
+}
 
 void Router::retire_all() {
   const std::scoped_lock lock(routers_mutex());

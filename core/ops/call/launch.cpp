@@ -1,5 +1,6 @@
 #include <opdock/call/launch.hpp>
 #include <opdock/ops.hpp>
+#include <opdock/watcher.hpp>
 
 #include <algorithm>
 #include <list>
@@ -84,9 +85,17 @@ bool detail::launch_boxed(const Operator& op, DTypeSet dtypes, std::span<OpdockV
 
   std::optional<ContiguousCopies> copies;
   if (kernel->contiguous_only) copies.emplace(args, op.schema().results);
-  OpdockCall call = kernel->call;
-  finish_call(call, kernel->typed != nullptr ? typed.call(typed.context, kernel->typed, &call)
-                                             : kernel->boxed(&call, args.data(), args.size()));
+  const auto run = [&] {
+    OpdockCall call = kernel->call;
+    finish_call(call, kernel->typed != nullptr ? typed.call(typed.context, kernel->typed, &call)
+                                               : kernel->boxed(&call, args.data(), args.size()));
+  };
+  if (thread_state.watchers == nullptr) {
+    run();
+  } else {
+    const auto erased = [](const void* context) { (*static_cast<decltype(&run)>(context))(); };
+    Launch{op, *kernel->backend, args, erased, &run}.run();
+  }
   if (copies) copies->write_back();
   return true;
 }

@@ -45,10 +45,6 @@ void run_kernel(void* /*callable*/, const Operator& op, ListRef<ValueRef> args,
 constinit HandlerCell kernel_cell{true, 0, {run_kernel}};
 constinit HandlerCell decomposition_cell{true, 0, {run_decomposition}};
 
-const Operator& plain_operator(const Operator& op) {
-  return op.schema().variant_of != nullptr ? *op.schema().variant_of : op;
-}
-
 KeySet keys_of(ListRef<ValueRef> args) {
   KeySet keys;
   for (const ValueRef& arg : args) {
@@ -238,6 +234,13 @@ void redispatch(const Operator& op, ListRef<ValueRef> args, std::span<Value> res
   } else {
     run_kernel(nullptr, op, complete, results);
   }
+}
+
+bool has_cpp_kernel(const Operator& op) {
+  const OperatorTable& table = OperatorTable::of(op);
+  const Choice choice = choose_backend(table, place_of(table, {}), {}, {});
+  choice.cell->leave();
+  return !choice.key.empty() && choice.cell != &kernel_cell && choice.cell != &decomposition_cell;
 }
 
 bool Operator::has_decomposition() const {

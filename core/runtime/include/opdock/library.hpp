@@ -81,6 +81,9 @@ class [[nodiscard]] OPDOCK_API Library {
 /// may come from static destructors.
 OPDOCK_API Library& builtin_library();
 
+/// Whether a Library or a Patch serves this thread's calls in host memory in place of a plugin.
+OPDOCK_API bool has_cpp_kernel(const Operator& op);
+
 /// What runs at each key for this thread, patches included, and where it was written.
 OPDOCK_API std::string dump_table(OperatorName op);
 /// The same for every operator.

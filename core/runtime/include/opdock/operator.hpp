@@ -138,6 +138,11 @@ class Operator {
   OperatorTable* table_ = nullptr;
 };
 
+/// The operator itself, unless it is an in-place or `out=` variant.
+inline const Operator& plain_operator(const Operator& op) {
+  return op.schema().variant_of != nullptr ? *op.schema().variant_of : op;
+}
+
 /// Whether a call, with all of its arguments, writes to the one at `position`.
 inline bool writes(const Operator& op, ListRef<ValueRef> args, size_t position) {
   const Argument& argument = op.schema().arguments[position];

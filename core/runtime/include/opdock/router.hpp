@@ -21,6 +21,9 @@ class OPDOCK_API Router {
   /// Config::from_environment().
   static const Router& current();
 
+  /// One that has no other backend, so that a call which would fall back is an error.
+  OPDOCK_IMMORTAL static const Router& only(const Backend& backend);
+
   /// Makes every later call an error. `shutdown` calls it before the backends close.
   static void retire_all();
 
@@ -47,7 +50,10 @@ class OPDOCK_API Router {
 
   /// The operator's entry in the table, decided now if no call has done that.
   const Route& route(const Operator& op) const;
+  /// The table that this thread should use. While it has a watcher, that is one with no routes.
   const RouteTable& table() const;
+  /// A table with no routes and no router, which follows the process's.
+  static const RouteTable& unrouted();
 
  private:
   struct State;
