@@ -30,6 +30,9 @@ class OPDOCK_API Subclass : public std::enable_shared_from_this<Subclass> {
   /// The call as it would go if each alias of this kind were its plain tensor. A result that is
   /// such a plain tensor comes back as the alias, and other results as they are.
   void call_default(const Operator& op, ListRef<ValueRef> args, std::span<Value> results) const;
+
+  /// Makes each result that is not among the arguments an alias that carries this handler.
+  void adopt(ListRef<ValueRef> args, std::span<Value> results);
 };
 
 /// Sends every call of a scope through `handler.call_default`, so that a handler can use typed
