@@ -2,6 +2,7 @@
 #include <opdock/host_data.hpp>
 #include <opdock/ops.hpp>
 #include <opdock/safetensors.hpp>
+#include <opdock/whole_file.hpp>
 
 #include <fmt/ranges.h>
 
@@ -12,7 +13,6 @@
 #include "file_kind.hpp"
 #include "json.hpp"
 #include "mapped_file.hpp"
-#include "whole_file.hpp"
 
 namespace opdock {
 namespace {

@@ -1,6 +1,5 @@
-#include "whole_file.hpp"
-
 #include <opdock/fail.hpp>
+#include <opdock/whole_file.hpp>
 
 #include <fmt/format.h>
 #include <unistd.h>

@@ -82,6 +82,8 @@ CLI::App& add_run(CLI::App& app, RunOptions& options) {
   add_text(run, "--output", "FILE", options.output, "Write the outputs as safetensors");
   add_text(run, "--expect", "FILE", options.expect,
            "Compare the outputs with these, and exit with 1 if they differ");
+  add_text(run, "--profile", "FILE", options.profile,
+           "Write each kernel's time as Chrome trace JSON");
   add_number(run, "--tolerance", options.tolerance, 0.0,
              "The error allowed, as a share of the largest expected magnitude "
              "(default 1e-4; 2^-8 for float16, 2^-5 for bfloat16)");

@@ -2,6 +2,8 @@
 
 #include <opdock/fail.hpp>
 #include <opdock/opdock.hpp>
+#include <opdock/profiler.hpp>
+#include <opdock/whole_file.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -16,18 +18,29 @@
 namespace opdock::cli {
 namespace {
 
+namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
 
 double ms_since(Clock::time_point start) {
   return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
 }
 
-void protect_sources(const RunOptions& options, const Router& router) {
-  const auto protect = [&](const std::filesystem::path& source, std::string_view role) {
-    std::error_code missing;
-    if (!std::filesystem::equivalent(options.output, source, missing)) return;
-    fail("--output {} would overwrite {}; give another file", options.output, role);
+/// By any path or link. Neither need exist yet.
+bool same_file(const fs::path& a, const fs::path& b) {
+  if (a.empty() || b.empty()) return false;
+  std::error_code error;
+  if (fs::equivalent(a, b, error)) return true;
+  const fs::path place = fs::weakly_canonical(fs::absolute(a), error);
+  return !error && !fs::is_other(a, error) && place == fs::weakly_canonical(fs::absolute(b), error);
+}
+
+void protect_sources(const char* flag, const std::string& target, const RunOptions& options,
+                     const Router& router) {
+  const auto protect = [&](const fs::path& source, std::string_view role) {
+    if (!same_file(target, source)) return;
+    fail("{} {} would overwrite {}; give another file", flag, target, role);
   };
+  if (&target != &options.output) protect(options.output, "the --output file");
   protect(options.model, "the model");
   protect(options.inputs, "the --inputs file");
   protect(options.expect, "the --expect file");
@@ -72,7 +85,7 @@ std::vector<Tensor> make_inputs(const Model& model, const RunOptions& options, R
 
 /// Every run sees the same inputs, and the report keeps the first one's outputs.
 void run_timed(const Model& model, const std::vector<Tensor>& inputs, const Router& router,
-               RunReport& report) {
+               Profiler* profiler, RunReport& report) {
   std::vector<Tensor> fresh = inputs;
   for (size_t i = 0; i < fresh.size(); ++i) {
     if (model.inputs()[i].written) fresh[i] = clone(fresh[i]);
@@ -80,6 +93,8 @@ void run_timed(const Model& model, const std::vector<Tensor>& inputs, const Rout
   std::vector<Tensor> outputs;
   {
     const UseBackends chosen(router);
+    std::optional<UseWatcher> watch;
+    if (profiler != nullptr) watch.emplace(*profiler);
     const Clock::time_point start = Clock::now();
     outputs = model.run(fresh);
     report.run_ms.push_back(ms_since(start));
@@ -92,11 +107,19 @@ void run_timed(const Model& model, const std::vector<Tensor>& inputs, const Rout
   }
 }
 
+void write_profile(const std::string& file, const Profiler& profiler) try {
+  const std::string json = profiler.chrome_trace();
+  write_whole_file(file, {{json}});
+} catch (const Error& error) {
+  fail(error.code(), "{}: {}", file, error.what());
+}
+
 }  // namespace
 
 int run_model(const Config& config, const RunOptions& options) {
   const Router& router = Router::get(config);
-  protect_sources(options, router);
+  protect_sources("--output", options.output, options, router);
+  protect_sources("--profile", options.profile, options, router);
   // Making inputs and copying outputs must not count as the model's fallbacks.
   const UseBackends housekeeping(Config{.backends = {{"reference"}}});
 
@@ -110,7 +133,10 @@ int run_model(const Config& config, const RunOptions& options) {
       options.expect.empty() ? NamedTensors() : read_expected(options.expect, model);
   manual_seed(options.seed);
   const std::vector<Tensor> inputs = make_inputs(model, options, report);
-  for (int run = 0; run < options.repeat; ++run) run_timed(model, inputs, router, report);
+  Profiler profiler;
+  for (int run = 0; run < options.repeat; ++run) {
+    run_timed(model, inputs, router, options.profile.empty() ? nullptr : &profiler, report);
+  }
   report.fallbacks = router.fallbacks();
 
   NamedTensors outputs;
@@ -119,6 +145,7 @@ int run_model(const Config& config, const RunOptions& options) {
     if (expected.contains(name)) agreement = compare(tensor, expected.at(name), options.tolerance);
   }
   if (!options.output.empty()) write_safetensors(options.output, outputs);
+  if (!options.profile.empty()) write_profile(options.profile, profiler);
   if (options.json) {
     report.print_json();
   } else {

@@ -13,6 +13,7 @@ struct RunOptions {
   std::string inputs;
   std::string output;
   std::string expect;
+  std::string profile;
   std::string config;
   std::optional<double> tolerance;
   int repeat = 1;

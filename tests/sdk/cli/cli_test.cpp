@@ -140,12 +140,34 @@ TEST_F(Cli, NeverWritesOverAFileThatItReads) {
     std::filesystem::create_symlink(file, file + ".soft");
     std::filesystem::create_hard_link(file, file + ".hard");
     for (const char* link : {"", ".soft", ".hard"}) {
-      expect_refused(opdock({"run", model, "--inputs", inputs, "--expect", expected, "--config",
-                             settings, "--output", file + link}),
-                     "would overwrite");
+      for (const std::string flag : {"--output", "--profile"}) {
+        expect_refused(opdock({"run", model, "--inputs", inputs, "--expect", expected, "--config",
+                               settings, flag, file + link}),
+                       flag + " " + file + link + " would overwrite");
+      }
     }
     EXPECT_EQ(read_file(file), before);
   }
+}
+
+TEST_F(Cli, ProfilesTheKernelsOfEveryRunAndNotItsOwn) {
+  const std::string file = folder_.path() / "profile.json";
+  const auto events = [&](const char* repeat) {
+    EXPECT_EQ(run("resnet18", {"--profile", file, "--repeat", repeat}).status, 0);
+    return json::parse(read_file(file))["traceEvents"];
+  };
+  const json once = events("1");
+  EXPECT_EQ(once.at(0)["name"], "aten::convolution");
+  EXPECT_EQ(once.at(0)["args"]["backend"], "reference");
+  EXPECT_EQ(events("2").size(), 2 * once.size());
+
+  const std::string same = folder_.path() / "." / "out.safetensors";
+  expect_refused(
+      run("pair", {"--inputs", tensors("in", {{"x", ones({3})}}), "--profile", output_ + "/no"}),
+      "out.safetensors/no: cannot write it");
+  expect_refused(run("pair", {"--output", output_, "--profile", same}),
+                 "would overwrite the --output file");
+  EXPECT_FALSE(std::filesystem::exists(output_));
 }
 
 TEST_F(Cli, NamesFromFilesCannotSteerTheTerminal) {
