@@ -1,5 +1,6 @@
 target_sources(opdock_core PRIVATE
   describe.cpp
+  fake_tensor.cpp
   guards.cpp
   polynomial.cpp
   prove.cpp

@@ -1,5 +1,6 @@
 #include <opdock/describe_symbolic.hpp>
 #include <opdock/fail.hpp>
+#include <opdock/size_mode.hpp>
 
 #include <algorithm>
 
@@ -38,11 +39,17 @@ int64_t symbolic::evaluate(SymOp op, int64_t a, int64_t b) {
   return result;
 }
 
+SizeMode::~SizeMode() = default;
+
 LayoutOnlyGuards::LayoutOnlyGuards() : outer_(std::exchange(layout_only, true)) {}
 LayoutOnlyGuards::~LayoutOnlyGuards() { layout_only = outer_; }
 
 SymInt SymInt::apply(SymOp op, SymInt a, SymInt b) {
   if (plain(a, b)) return symbolic::evaluate(op, a.bits_, b.bits_);
+  if (const ModeFrame<SizeMode>* top = thread_state.size_modes) {
+    const StackTop<SizeMode> below(thread_state.size_modes, top->below);
+    return top->mode->handle(op, a, b);
+  }
   return Locked(a.is_symbolic() ? a : b)->apply(op, a, b, layout_only);
 }
 
