@@ -2,7 +2,6 @@ find_package(miniz REQUIRED GLOBAL)
 find_package(nlohmann_json 3.11 REQUIRED)
 
 add_library(opdock_model SHARED
-  agreement.cpp
   file_kind.cpp
   json.cpp
   mapped_file.cpp

@@ -1,4 +1,4 @@
-add_library(opdock_transforms SHARED placeholder.cpp)
+add_library(opdock_transforms SHARED agreement.cpp)
 target_include_directories(opdock_transforms PUBLIC include)
 target_link_libraries(opdock_transforms PUBLIC opdock_ir)
 # The dispatch table points into the library.
