@@ -1,6 +1,7 @@
 #include <opdock/ir/aliases.hpp>
 #include <opdock/ops.hpp>
 
+#include <algorithm>
 #include <map>
 
 namespace opdock::ir {
@@ -13,44 +14,85 @@ bool converts(const Graph& graph, const Node& node, ValueId operand) {
   return result && graph[operand].meta && result->dtype != graph[operand].meta->dtype;
 }
 
-/// ATen's signature for dropout does not say that it returns its input outside training.
-Alias alias_of(const Node& node, size_t argument) {
-  if (argument == 0 && node.op == &ops::aten::dropout) return Alias::kShared;
-  return node.op->schema().arguments[argument].alias;
+/// Whether the node's results may share the memory of its operand at `position`.
+bool shares(const Node& node, size_t position) {
+  const Schema& schema = node.op->schema();
+  // With several results, each may share another argument.
+  return std::cmp_equal(schema.aliased, position) ||
+         (schema.aliased >= 0 && schema.results > 1 &&
+          schema.arguments[position].alias != Alias::kNone);
 }
 
 /// Whether the node names the strides of its first operand.
 bool addresses_storage(const Node& node) {
-  if (node.op == &ops::aten::as_strided) return true;
+  if (node.op->name().starts_with("aten::as_strided")) return true;
   if (node.op->name() != "aten::_assert_tensor_metadata") return false;
   const auto* strides = std::get_if<Value>(&node.operands[2]);
   return strides == nullptr || !strides->ref().is_none();
 }
 
+/// Whether it is the kind of copy that `contiguous`, `reshape` and `to` make for some strides only.
+bool forces_format(const Node& node) {
+  if (node.op != &ops::aten::clone && node.op != &ops::aten::_to_copy) return false;
+  const auto* format = std::get_if<Value>(&node.operands.back());
+  return format == nullptr || !format->ref().is_none();
+}
+
 }  // namespace
 
-Aliases::Aliases(const Graph& graph) : uses_(graph.values().size()) {
+bool writes(const Node& node, size_t position) {
+  const Argument& argument = node.op->schema().arguments[position];
+  if (argument.written_if < 0) return argument.alias == Alias::kWritten;
+  const auto* flag = std::get_if<Value>(&node.operands[static_cast<size_t>(argument.written_if)]);
+  return flag == nullptr || flag->ref().flag();
+}
+
+Aliases::Aliases(const Graph& graph) : bases_(graph.values().size()), uses_(bases_.size()) {
+  for (size_t i = 0; i < bases_.size(); ++i) bases_[i] = static_cast<ValueId>(i);
   std::map<const OpdockStorage*, ValueId> storages;
-  for (const ValueInfo& value : graph.values()) {
-    auto id = static_cast<ValueId>(bases_.size());
-    if (value.held.ref().type() == Type::kTensor) {
-      id = storages.try_emplace(value.held.tensor().abi().storage, id).first->second;
-    }
-    bases_.push_back(id);
+  for (const ValueId id : graph.constants()) {
+    if (graph[id].held.ref().type() != Type::kTensor) continue;
+    join(id, storages.try_emplace(graph[id].held.tensor().abi().storage, id).first->second);
   }
-  for (const Node& node : graph.nodes()) {
-    for (size_t i = 0; i < node.operands.size(); ++i) {
-      const Alias alias = alias_of(node, i);
-      for (const ValueId id : values_of(node.operands[i])) {
-        if (converts(graph, node, id)) continue;
-        Uses& uses = uses_[index(base(id))];
-        uses.addressed |= i == 0 && addresses_storage(node);
-        uses.written |= alias == Alias::kWritten;
-        uses.viewed |= alias == Alias::kShared;
-        if (alias == Alias::kNone) continue;
-        for (const ValueId result : node.results) bases_[index(result)] = base(id);
-      }
-    }
+  for (const Node& node : graph.nodes()) link(graph, node);
+  for (ValueId& earlier : bases_) earlier = base(earlier);
+  for (const Node& node : graph.nodes()) note_uses(graph, node);
+  layout_matters_ = std::ranges::any_of(uses_, [](const Uses& uses) {
+    return uses.addressed || (uses.written && (uses.viewed || uses.copied));
+  });
+}
+
+// Until all nodes are linked, `bases_` leads from a value to its base in several steps.
+void Aliases::join(ValueId a, ValueId b) {
+  while (base(a) != a) a = base(a);
+  while (base(b) != b) b = base(b);
+  bases_[index(std::max(a, b))] = std::min(a, b);
+}
+
+void Aliases::link(const Graph& graph, const Node& node) {
+  for (size_t i = 0; i < node.operands.size(); ++i) {
+    if (!shares(node, i)) continue;
+    for_each_value(node.operands[i], [&](ValueId id) {
+      if (converts(graph, node, id)) return;
+      for (const ValueId result : node.results) join(id, result);
+    });
+  }
+}
+
+void Aliases::note_uses(const Graph& graph, const Node& node) {
+  const bool copies = forces_format(node);
+  if (copies) uses_[index(base(node.results.front()))].copied = true;
+  for (size_t i = 0; i < node.operands.size(); ++i) {
+    const bool written = writes(node, i);
+    for_each_value(node.operands[i], [&](ValueId id) {
+      if (converts(graph, node, id)) return;
+      Uses& uses = uses_[index(base(id))];
+      uses.addressed |= i == 0 && addresses_storage(node);
+      uses.written |= written;
+      uses.written_with_grad |= written && !node.no_grad;
+      uses.viewed |= !written && shares(node, i);
+      uses.copied |= copies;
+    });
   }
 }
 

@@ -1,6 +1,7 @@
-#include "layout.hpp"
+#include <opdock/ir/layout.hpp>
 
-#include <opdock/describe.hpp>
+#include <opdock/call/output.hpp>
+#include <opdock/describe_symbolic.hpp>
 #include <opdock/fail.hpp>
 #include <opdock/ops.hpp>
 
@@ -8,10 +9,15 @@
 
 namespace opdock::ir {
 
+bool may_share_memory(const Tensor& a, const Tensor& b) {
+  const KeySet without_address = (a.keys() | b.keys()) & (Key::kFake | Key::kSubclass);
+  return without_address.empty() ? call::may_overlap(a, b) : a.shares_storage(b);
+}
+
 bool is_dense(const TensorMeta& meta) {
   std::vector<std::pair<int64_t, int64_t>> steps;
   for (size_t d = 0; d < meta.sizes.size(); ++d) {
-    if (meta.sizes[d] > 1) steps.emplace_back(meta.strides[d], meta.sizes[d]);
+    if (meta.sizes[d] > 1) steps.emplace_back(meta.strides[d].bits(), meta.sizes[d].bits());
   }
   std::ranges::sort(steps);
   int64_t next = 1;
@@ -21,29 +27,31 @@ bool is_dense(const TensorMeta& meta) {
   return true;
 }
 
-Tensor with_layout(const Tensor& tensor, const TensorMeta& meta, bool same_offset) {
-  if (tensor.sizes() != meta.sizes) {
-    fail("the result is {}, and was recorded as {}", describe_shape(tensor.sizes()),
-         describe_shape(meta.sizes));
+Tensor with_layout(const Tensor& tensor, const TensorMeta& meta, bool exact) {
+  const ListRef<SymInt> sizes = meta.sizes;
+  if (tensor.sym_sizes() != sizes) {
+    fail("the result is {}, and was recorded as {}", describe_shape(tensor.sym_sizes()),
+         describe_shape(sizes));
   }
-  bool same = !same_offset || tensor.storage_offset() == meta.offset;
-  for (size_t d = 0; d < meta.sizes.size(); ++d) {
-    same = same && (meta.sizes[d] == 1 || meta.strides[d] == tensor.strides()[d]);
+  const auto equal = [&](SymInt a, SymInt b) { return exact ? a == b : a.hint() == b.hint(); };
+  bool same = !exact || tensor.sym_storage_offset() == meta.offset;
+  for (size_t d = 0; d < sizes.size() && same; ++d) {
+    same = SymInt::always(SymOp::kEq, sizes[d], 1) ||
+           equal(meta.strides[d], tensor.sym_strides()[d]) || equal(sizes[d], 1);
   }
-  if (same || tensor.numel() == 0) return tensor;
+  if (same || equal(tensor.sym_numel(), 0)) return tensor;
 
-  // A dimension of two, with the offset as its stride, makes room for what comes before.
-  const int64_t offset = same_offset ? meta.offset : 0;
-  Dims sizes(meta.sizes);
-  Dims strides(meta.strides);
-  if (offset != 0) {
-    sizes.push_back(2);
-    strides.push_back(offset);
+  // With no write, so that a trace of this stays free of layout.
+  if (!exact) return copy(empty_strided(meta.sizes, meta.strides, tensor.dtype()), tensor);
+  if (meta.offset == 0) {
+    return copy_(empty_strided(meta.sizes, meta.strides, tensor.dtype()), tensor);
   }
-  Tensor copy =
-      make_view(allocate_tensor(sizes, strides, tensor.dtype()), meta.sizes, meta.strides, offset);
-  copy_(copy, tensor);
-  return copy;
+  // A dimension of two, with the offset as its stride, makes room for what comes before.
+  SymDims room(sizes);
+  SymDims strides(meta.strides);
+  room.push_back(2);
+  strides.push_back(meta.offset);
+  return copy_(select(empty_strided(room, strides, tensor.dtype()), -1, 1), tensor);
 }
 
 }  // namespace opdock::ir

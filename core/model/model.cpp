@@ -17,7 +17,7 @@ namespace opdock {
 namespace {
 
 Port port_of(const std::string& name, const ir::ValueInfo& value, bool written) {
-  return {name, value.meta->dtype, value.meta->sizes, written};
+  return {name, value.meta->dtype, ir::hints_of(value.meta->sizes), written};
 }
 
 /// When one tensor is the example for two inputs, the exported program reads only one of them.
@@ -26,7 +26,7 @@ void warn_of_unused_inputs(const ir::Graph& graph) {
   for (const ir::ValueId id : graph.outputs()) used[index(id)] = true;
   for (const ir::Node& node : graph.nodes()) {
     for (const ir::Operand& operand : node.operands) {
-      for (const ir::ValueId id : ir::values_of(operand)) used[index(id)] = true;
+      ir::for_each_value(operand, [&](ir::ValueId id) { used[index(id)] = true; });
     }
   }
   for (const ir::ValueId id : graph.inputs()) {
@@ -52,7 +52,8 @@ void check_fixed_input(const std::string& name, const ValueRef& fixed, const Ten
 
 struct Model::State {
   explicit State(pt2::Imported imported)
-      : interpreter(std::move(imported.graph)), fixed_inputs(std::move(imported.fixed_inputs)) {
+      : interpreter(std::move(imported.graph), "model"),
+        fixed_inputs(std::move(imported.fixed_inputs)) {
     const ir::Graph& graph = interpreter.graph();
     const ir::Aliases aliases(graph);
     for (const ir::ValueId id : graph.inputs()) {
@@ -95,10 +96,7 @@ const ir::Graph& Model::graph() const { return state_->interpreter.graph(); }
 std::vector<Tensor> Model::run(TensorList inputs) const {
   std::unique_lock lock(state_->turn, std::defer_lock);
   if (has_state()) lock.lock();
-  std::vector<Tensor> outputs;
-  outputs.reserve(state_->outputs.size());
-  for (const Value& output : state_->interpreter.run(inputs)) outputs.push_back(output.tensor());
-  return outputs;
+  return state_->interpreter(inputs);
 }
 
 NamedTensors Model::run_named(const NamedTensors& inputs) const {

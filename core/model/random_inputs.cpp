@@ -36,13 +36,13 @@ class IndexBounds {
   void note(const ir::Node& node, const ir::Operand& indices, int64_t dim) {
     const auto* table = std::get_if<ir::ValueId>(&node.operands.front());
     if (table == nullptr || !graph_[*table].meta) return;
-    const std::vector<int64_t>& sizes = graph_[*table].meta->sizes;
+    const std::vector<int64_t> sizes = ir::hints_of(graph_[*table].meta->sizes);
     if (dim < 0) dim += std::ssize(sizes);
     if (dim < 0 || dim >= std::ssize(sizes)) return;
-    for (const ir::ValueId id : ir::values_of(indices)) {
+    ir::for_each_value(indices, [&](ir::ValueId id) {
       int64_t& bound = bounds_.try_emplace(aliases_.base(id), sizes[dim]).first->second;
       bound = std::min(bound, sizes[dim]);
-    }
+    });
   }
 
   const ir::Graph& graph_;

@@ -56,10 +56,17 @@ double read_float(const Json& number) {
   return number.real();
 }
 
-std::vector<int64_t> read_sym_ints(const Json& list) {
-  std::vector<int64_t> integers;
-  for (const Json& item : list.items()) integers.push_back(item["as_int"].integer());
-  return integers;
+/// Some numbers would be taken for the names of symbolic sizes.
+SymInt read_size(const Json& number) {
+  const SymInt size = number.integer();
+  if (size.is_symbolic()) fail_damaged("{} is out of range for a size", size.bits());
+  return size;
+}
+
+std::vector<SymInt> read_sym_ints(const Json& list) {
+  std::vector<SymInt> sizes;
+  for (const Json& item : list.items()) sizes.push_back(read_size(item["as_int"]));
+  return sizes;
 }
 
 }  // namespace
@@ -80,7 +87,7 @@ bool is_symbolic(const Json& meta) {
 ir::TensorMeta read_meta(const Json& meta) {
   read_layout(meta["layout"]);
   return {read_dtype(meta["dtype"]), read_sym_ints(meta["sizes"]), read_sym_ints(meta["strides"]),
-          meta["storage_offset"]["as_int"].integer()};
+          read_size(meta["storage_offset"]["as_int"])};
 }
 
 Value read_literal(const Json& member) {
@@ -94,7 +101,7 @@ Value read_literal(const Json& member) {
   if (kind == "as_bool") return Value(member.flag());
   if (kind == "as_string") return Value(std::string_view(member.text()));
   if (kind == "as_ints") return Value(IntList(member.integers()));
-  if (kind == "as_sym_ints") return Value(IntList(read_sym_ints(member)));
+  if (kind == "as_sym_ints") return Value(SymIntList(read_sym_ints(member)));
   if (kind == "as_scalar_type") return Value(read_dtype(member));
   if (kind == "as_layout") return Value(read_layout(member));
   if (kind == "as_memory_format") return Value(read_memory_format(member));

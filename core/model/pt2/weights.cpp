@@ -63,7 +63,8 @@ Tensor Weights::load(std::string_view group, const Json& entry) {
   Tensor& base = payload.bases[meta.dtype];
   if (!base.defined()) base = whole(payload.memory, meta.dtype);
   try {
-    return make_view(base, meta.sizes, meta.strides, meta.offset);
+    return make_view(base, SymIntList(meta.sizes).bits(), SymIntList(meta.strides).bits(),
+                     meta.offset.bits());
   } catch (const Error& error) {
     fail_damaged("in the weight \"{}\", {}", entry.key(), error.what());
   }

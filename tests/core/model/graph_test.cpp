@@ -1,5 +1,6 @@
 #include <opdock/ir/aliases.hpp>
 #include <opdock/ir/interpreter.hpp>
+#include <opdock/ir/printer.hpp>
 
 #include <support/tensors.hpp>
 
@@ -84,14 +85,13 @@ TEST_F(Ir, FreesEachValueAfterItsLastUse) {
   graph_.add_output(last);
   const Tensor x = zeros({kCount});
   const size_t before = memory_stats().in_use;
-  const KeyHandler outer = set_key_handler(
+  const Library watcher = Library("_").fallback(
       Key::kMode, [](const Operator& op, ListRef<ValueRef> args, std::span<Value> results) {
-        op.call(args, results);
+        redispatch(op, args, results);
         most_in_use = std::max(most_in_use, memory_stats().in_use);
       });
   const KeyScope watching(Key::kMode);
   EXPECT_EQ(run(graph_, x).at(0).to_int(), 20);
-  set_key_handler(Key::kMode, outer);
   EXPECT_GE(most_in_use, before + (2 * kCount * sizeof(float)));
   EXPECT_LT(most_in_use, before + (3 * kCount * sizeof(float)));
 }

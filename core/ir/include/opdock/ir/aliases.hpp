@@ -15,6 +15,8 @@ class OPDOCK_API Aliases {
 
   /// Whether a node may write to this value's memory.
   bool is_written(ValueId id) const { return uses_[index(base(id))].written; }
+  /// The same, for the nodes that were not called with gradients off.
+  bool is_written_with_grad(ValueId id) const { return uses_[index(base(id))].written_with_grad; }
 
   /// Whether results depend on how this value's base is laid out. They do when a node addresses the
   /// storage, and when there are writes, which a view passes on and a copy does not.
@@ -23,15 +25,29 @@ class OPDOCK_API Aliases {
     return uses.addressed || (uses.written && uses.viewed);
   }
 
+  /// Whether other strides, or a view in place of a copy, could change any result. If not, the
+  /// graph's layout-only guards need not hold.
+  bool layout_matters() const { return layout_matters_; }
+
  private:
   struct Uses {
     bool written = false;
+    bool written_with_grad = false;
     bool viewed = false;
     bool addressed = false;
+    bool copied = false;  ///< by or from a node that other strides might have left out
   };
+
+  void join(ValueId a, ValueId b);
+  void link(const Graph& graph, const Node& node);
+  void note_uses(const Graph& graph, const Node& node);
 
   std::vector<ValueId> bases_;
   std::vector<Uses> uses_;
+  bool layout_matters_ = false;
 };
+
+/// Whether the node may write to its operand at `position`, though its signature may not say so.
+OPDOCK_API bool writes(const Node& node, size_t position);
 
 }  // namespace opdock::ir
