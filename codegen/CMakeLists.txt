@@ -12,6 +12,7 @@ add_library(opdock_generator STATIC
   expression.cpp
   fields.cpp
   library.cpp
+  rule_calls.cpp
   tolerance.cpp
   types.cpp)
 target_include_directories(opdock_generator PUBLIC .)
