@@ -39,7 +39,7 @@ std::string emit_formula(Lines& out, const Entry& entry, const Formula& formula)
   unsigned reads_results = 0;
   for (const auto& [name, position] : result_names(entry)) {
     if (use_of(formula, name) == Use::kNone) continue;
-    out.add("  const Tensor& {} = call.results[{}];", name, position);
+    out.add("  const Tensor& {} = call.results[{}].tensor();", name, position);
     reads_results |= 1U << position;
   }
   unsigned gives = 0;
@@ -80,10 +80,7 @@ void emit_derivative(Lines& out, const Entry& entry) {
 std::string emit_derivatives(const Library& library) {
   Lines out;
   out.add("{}", kBanner);
-  out.add(
-      "#if __has_include(<opdock/boxing.hpp>)\n#include <opdock/boxing.hpp>\n#else\n#include "
-      "<opdock/call/boxing.hpp>\n#endif");
-  for (const char* header : {"arithmetic", "derivative", "numbers"}) {
+  for (const char* header : {"arithmetic", "boxing", "derivative", "numbers"}) {
     out.add("#include <opdock/{}.hpp>", header);
   }
   out.add("#include <{}/ops.hpp>", library.prefix);

@@ -15,12 +15,6 @@ SymInt Outline::sym_size(int64_t d) const {
   return numbers_[d < 0 ? d + dim() : d];
 }
 
-SymInt Outline::sym_numel() const {
-  SymInt product = 1;
-  for (const SymInt size : sym_sizes()) product *= size;
-  return product;
-}
-
 const Derivative* find_derivative(const Operator& op) {
   return derivatives[op.index()].load(std::memory_order_acquire);
 }

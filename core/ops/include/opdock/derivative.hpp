@@ -1,8 +1,8 @@
 // The derivatives that the schemas declare, as the generator writes them and autograd reads them.
 #pragma once
 
+#include <opdock/geometry.hpp>
 #include <opdock/operator.hpp>
-#include <opdock/sym_int.hpp>
 
 namespace opdock {
 
@@ -23,7 +23,8 @@ class Outline {
   SymInt sym_storage_offset() const { return numbers_[2 * rank_]; }
   /// A negative `d` counts from the end.
   OPDOCK_API SymInt sym_size(int64_t d) const;
-  OPDOCK_API SymInt sym_numel() const;
+  SymInt sym_numel() const { return product_of(sym_sizes()); }
+  Geometry geometry() const { return {sym_sizes(), sym_strides(), sym_storage_offset()}; }
 
  private:
   const SymInt* numbers_ = nullptr;
@@ -42,7 +43,7 @@ struct RecordedCall {
   const Tensor& grad;  ///< of the first result
   const ValueRef* args;
   const Outline* outlines;
-  const Tensor* results;
+  const ValueRef* results;
   Positions wanted;
 };
 

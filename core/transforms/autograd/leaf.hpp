@@ -1,0 +1,31 @@
+#pragma once
+
+#include <mutex>
+
+#include "node.hpp"
+
+namespace opdock::autograd {
+
+/// Where a leaf's gradient accumulates. Threads may share it.
+class Leaf final : public Node {
+ public:
+  explicit Leaf(bool fake) noexcept : fake_(fake) {}
+
+  std::string_view name() const override { return "a leaf"; }
+
+  /// Throws if `accumulate` could not keep this gradient.
+  void require_fit(const Tensor& gradient) const;
+  void accumulate(Tensor gradient);
+  Tensor sum();
+  Tensor take_sum();
+
+ private:
+  /// A node with no inputs never runs.
+  void backward(const Step& /*step*/) override {}
+
+  bool fake_;
+  std::mutex mutex_;
+  Tensor sum_;
+};
+
+}  // namespace opdock::autograd
