@@ -143,6 +143,19 @@ class FakeGeometry {
 
 }  // namespace
 
+bool RawTensor::symbolic_is_contiguous() const {
+  if (SymbolicRecord::of(*this).always_contiguous) return true;
+  const LayoutOnlyGuards layout;
+  if (sym_numel() == 0) return true;
+  SymInt dense = 1;
+  for (int64_t d = dim(); d-- > 0;) {
+    const bool in_step = SymInt::always(SymOp::kEq, sym_stride(d), dense);
+    if (!in_step && sym_size(d) != 1 && sym_stride(d) != dense) return false;
+    dense *= sym_max(sym_size(d), 1);
+  }
+  return true;
+}
+
 Tensor make_fake(SymIntList sizes, SymIntList strides, DType dtype) {
   return FakeGeometry(sizes, strides, 0).over_new_storage(dtype);
 }

@@ -28,24 +28,12 @@ void Solver::require(SymOp comparison, SymInt a, SymInt b, bool layout_only) {
 
 void Solver::require_canonical(SymOp comparison, const Polynomial& a, const Polynomial& b,
                                bool layout_only) {
-  // min(n, 512) == n reads better, and teaches more, as n <= 512.
-  for (const auto& [one, other] : {std::pair(&a, &b), std::pair(&b, &a)}) {
-    const std::optional<AtomId> id = one->atom();
-    if (comparison != SymOp::kEq || !id) continue;
-    const Atom& x = atoms_[*id];
-    if (x.symbol || (x.op != SymOp::kMin && x.op != SymOp::kMax)) continue;
-    if (x.left != *other && x.right != *other) continue;
-    const Polynomial& loser = x.left == *other ? x.right : x.left;
-    const bool least = x.op == SymOp::kMin;
-    return require_canonical(SymOp::kLe, least ? *other : loser, least ? loser : *other,
-                             layout_only);
-  }
-
   Polynomial excess = a - b;
   if (excess.is_constant()) return;
   excess = excess.divided_by(positive_factor(excess)).quotient;
-  if (comparison == SymOp::kLt) excess = excess + 1;
   if (excess.is_constant()) return;
+  if (comparison == SymOp::kEq && require_choice(excess, layout_only)) return;
+  if (comparison == SymOp::kLt) excess = excess + 1;
   const auto [base, scale, offset] = excess.affine();
   const bool ordered = comparison == SymOp::kLt || comparison == SymOp::kLe;
   if (!ordered && offset % scale != 0) return;
@@ -62,6 +50,19 @@ void Solver::require_canonical(SymOp comparison, const Polynomial& a, const Poly
   learn_range(base, between(ordered && scale > 0 ? -kEndless : bound,
                             ordered && scale < 0 ? kEndless : bound));
   if (!ordered) solve(base - bound);
+}
+
+/// `min(n, 512) == n` reads better, and teaches more, as `n <= 512`. False if it has no such form.
+bool Solver::require_choice(const Polynomial& zero, bool layout_only) {
+  const AtomId id = zero.lead().first[0];
+  const Atom& x = atoms_[id];
+  if (x.symbol || (x.op != SymOp::kMin && x.op != SymOp::kMax)) return false;
+  const Polynomial chosen = Polynomial::of(id) - (zero.lead().second > 0 ? zero : -zero);
+  if (chosen != x.left && chosen != x.right) return false;
+  const Polynomial& other = chosen == x.left ? x.right : x.left;
+  const bool least = x.op == SymOp::kMin;
+  require_canonical(SymOp::kLe, least ? chosen : other, least ? other : chosen, layout_only);
+  return true;
 }
 
 void Solver::record(const Guard& guard) {

@@ -128,6 +128,7 @@ class Solver {
   void require(SymOp comparison, SymInt a, SymInt b, bool layout_only);
   void require_canonical(SymOp comparison, const Polynomial& a, const Polynomial& b,
                          bool layout_only);
+  bool require_choice(const Polynomial& zero, bool layout_only);
   void record(const Guard& guard);
   void learn_range(const Polynomial& base, SizeRange range);
   void learn_unequal(const Polynomial& base, int64_t value);

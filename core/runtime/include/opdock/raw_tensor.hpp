@@ -126,6 +126,10 @@ class RawTensor {
   RawTensor() = default;
   explicit RawTensor(TensorImpl* impl) : impl_(impl) {}
 
+  bool guarded_is_contiguous() const {
+    return is_symbolic() ? symbolic_is_contiguous() : is_contiguous();
+  }
+
   int64_t checked(int64_t d) const {
     if (d < -dim() || d >= dim()) fail_dim(d);
     return d < 0 ? d + dim() : d;
@@ -139,6 +143,7 @@ class RawTensor {
     return reinterpret_cast<const SymInt*>(abi().dl.shape) + (is_symbolic() ? 2 * rank() : 0);
   }
 
+  OPDOCK_API bool symbolic_is_contiguous() const;
   [[noreturn, gnu::cold]] OPDOCK_API void fail_dim(int64_t d) const;
   [[noreturn, gnu::cold]] OPDOCK_API void fail_read_only() const;
 };

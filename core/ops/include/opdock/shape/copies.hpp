@@ -10,7 +10,7 @@ Spec<T> copy(const T& self, Operand<T>& src, bool /*non_blocking*/) {
   Spec<T> spec(self.sizes(), self.dtype());
   follow_layout<T>(spec, &self);
   // A fill then converts its number once.
-  if (src->numel() == 1) {
+  if (always_equal(src->numel(), 1)) {
     src.cast(self.dtype());
   } else {
     spec.computes_in = spec.computes_in | src->dtype();

@@ -48,6 +48,11 @@ Spec<T> empty_like(const T& self, std::optional<DType> dtype, std::optional<Layo
   return spec;
 }
 
+[[noreturn, gnu::cold]] inline void fail_steps(const Scalar& start, const Scalar& end,
+                                               const Scalar& step) {
+  fail("steps of {} do not lead from {} to {}", describe(step), describe(start), describe(end));
+}
+
 /// How many of start, start + step, ... come before `end`.
 inline int64_t count_steps(const Scalar& start, const Scalar& end, const Scalar& step) {
   double steps = (end.to_double() - start.to_double()) / step.to_double();
@@ -59,10 +64,21 @@ inline int64_t count_steps(const Scalar& start, const Scalar& end, const Scalar&
     steps = static_cast<double>(span) / step.to_double();
     count = static_cast<double>(whole);
   }
-  if (!(steps >= 0 && count < 0x1p53)) {
-    fail("steps of {} do not lead from {} to {}", describe(step), describe(start), describe(end));
-  }
+  if (!(steps >= 0 && count < 0x1p53)) fail_steps(start, end, step);
   return static_cast<int64_t>(count);
+}
+
+/// The same, which stays symbolic if all three are whole numbers.
+inline SymInt count_symbolic_steps(const Scalar& start, const Scalar& end, const Scalar& step) {
+  if (start.is_floating() || end.is_floating() || step.is_floating() ||
+      !(start.is_symbolic() || end.is_symbolic() || step.is_symbolic())) {
+    return count_steps(start, end, step);
+  }
+  const SymInt span = end.sym_int() - start.sym_int();
+  const SymInt by = step.sym_int();
+  const bool rising = by > 0;
+  if (rising ? span < 0 : by == 0 || span > 0) fail_steps(start, end, step);
+  return (span + by - (rising ? 1 : -1)) / by;
 }
 
 template <class T>
@@ -72,8 +88,13 @@ Spec<T> arange(Scalar& start, const Scalar& end, Scalar& step, std::optional<DTy
   require_host(device);
   const bool fractional = start.is_floating() || end.is_floating() || step.is_floating();
   Spec<T> spec(dtype.value_or(fractional ? kFloat32 : kInt64));
-  spec.sizes.push_back(count_steps(start, end, step));
+  if constexpr (std::is_integral_v<IntOf<T>>) {
+    spec.sizes.push_back(count_steps(start, end, step));
+  } else {
+    spec.sizes.push_back(count_symbolic_steps(start, end, step));
+  }
   for (Scalar* number : {&start, &step}) {
+    if (number->is_symbolic()) continue;
     *number = is_floating(spec.dtype) ? Scalar(number->to_double())
                                       : Scalar(representable(*number, kInt64).to_int());
   }

@@ -12,8 +12,7 @@ BasicDims<Int> dense_strides(ListRef<Int> sizes, IntList order) {
   Int next = 1;
   for (const int64_t d : order) {
     strides[static_cast<size_t>(d)] = next;
-    const Int& size = sizes[static_cast<size_t>(d)];
-    if (size > 1) next = checked_mul(next, size);
+    next = checked_mul(next, sym_max(sizes[static_cast<size_t>(d)], 1));
   }
   return strides;
 }
@@ -42,6 +41,7 @@ inline Dims channels_last_order(size_t rank) {
 /// Whether an image or a volume is laid out with its channels innermost, gaps or not.
 template <class T>
 bool is_channels_last_like(const T& tensor) {
+  const DecidingLayout<IntOf<T>> layout;
   if ((tensor.dim() != 4 && tensor.dim() != 5) || tensor.numel() == 0) return false;
   const IntOf<T>& channel_step = tensor.strides()[1];
   IntOf<T> least = channel_step;
@@ -66,6 +66,7 @@ void follow_layout(Spec<T>& spec, ListRef<const T*> inputs) {
   for (const T* input : inputs) all_contiguous = all_contiguous && input->is_contiguous();
   if (all_contiguous) return;
 
+  const DecidingLayout<IntOf<T>> layout;
   const auto rank = static_cast<int64_t>(spec.sizes.size());
   const auto stride = [&](const T& input, int64_t d) {
     const int64_t own = d - rank + input.dim();
@@ -113,8 +114,9 @@ bool has_format(const T& tensor, MemoryFormat format) {
   if (format == MemoryFormat::kContiguous) return tensor.is_contiguous();
   Spec<T> wanted(tensor.sizes(), tensor.dtype());
   set_format(wanted, format);
+  const DecidingLayout<IntOf<T>> layout;
   for (size_t d = 0; d < wanted.sizes.size(); ++d) {
-    if (wanted.sizes[d] > 1 && wanted.strides[d] != tensor.strides()[d]) return false;
+    if (wanted.strides[d] != tensor.strides()[d] && wanted.sizes[d] > 1) return false;
   }
   return true;
 }

@@ -73,7 +73,7 @@ void require_attention_batch(const char* name, const T& tensor, const T& query, 
   require_same_dtype("query", query, name, tensor);
   for (int64_t d = 0; d < query.dim() - 2; ++d) {
     const IntOf<T> size = tensor.size(d);
-    if (size == query.size(d) || size == 1) continue;
+    if (stretches_to(size, query.size(d))) continue;
     if (enable_gqa && d == query.dim() - 3 && size != 0 && query.size(d) % size == 0) continue;
     fail("query is {} and {} is {}; their batch and head sizes must match",
          describe_shape(query.sizes()), name, describe_shape(tensor.sizes()));
@@ -82,7 +82,7 @@ void require_attention_batch(const char* name, const T& tensor, const T& query, 
 
 template <class T>
 Spec<T> attention(const T& query, const T& key, const T& value, Operand<T>& attn_mask,
-                  double dropout_p, bool is_causal, std::optional<double>& scale, bool enable_gqa) {
+                  double dropout_p, bool is_causal, [[maybe_unused]] std::optional<double>& scale, bool enable_gqa) {
   if (dropout_p != 0) {
     fail(ErrorCode::kUnsupported, "dropout_p is {}; only 0 is supported, as after model.eval()",
          dropout_p);
@@ -102,11 +102,13 @@ Spec<T> attention(const T& query, const T& key, const T& value, Operand<T>& attn
     require_expands_to("attn_mask", *attn_mask, spec.sizes);
     attn_mask.expand(spec.sizes);
   }
-  if (!scale) {
-    scale = query.size(-1) == 0 ? 1 : 1 / __builtin_sqrt(static_cast<double>(query.size(-1)));
+  // Only a kernel needs the scale, and a symbolic size would have to be fixed for it.
+  if constexpr (std::is_integral_v<IntOf<T>>) {
+    if (!scale) scale = 1 / __builtin_sqrt(static_cast<double>(sym_max(query.size(-1), 1)));
   }
   spec.sizes.back() = value.size(-1);
   // Like the query, so that merging the heads afterwards is a view.
+  const DecidingLayout<IntOf<T>> layout;
   if (query.dim() == 4 && value.size(-1) == query.size(-1) && query.stride(-1) == 1) {
     follow_layout<T>(spec, &query);
   }

@@ -77,12 +77,12 @@ inline void check_alpha(DType dtype, const Scalar& alpha) {
     fail("alpha is {}, and {} tensors need a whole number", describe(alpha), dtype);
   }
   if (alpha.is_bool() && dtype != kBool) fail("a bool alpha is only for bool tensors");
-  if (!is_floating(dtype) && alpha.to_int() != 1) representable(alpha, dtype);
+  if (!is_floating(dtype) && alpha.sym_int().bits() != 1) representable(alpha, dtype);
 }
 
 /// As in ATen, half types compare in float32.
 inline void check_threshold(DType dtype, Scalar& threshold) {
-  threshold = threshold.rounded_to(promote_types(dtype, kFloat32));
+  if (!threshold.is_symbolic()) threshold = threshold.rounded_to(promote_types(dtype, kFloat32));
 }
 
 /// Fills in a missing bound with one that no element passes.

@@ -7,7 +7,7 @@
 
 #include <opdock/describe.hpp>
 #include <opdock/describe_symbolic.hpp>
-#include <opdock/fail.hpp>
+#include <opdock/shape/sizes.hpp>
 #include <opdock/tensor.hpp>
 
 namespace opdock::shape {
@@ -59,22 +59,6 @@ class Operand;
 template <class T>
 class OperandList;
 
-// Arithmetic on numbers that come straight from the caller.
-inline int64_t checked_mul(int64_t a, int64_t b) {
-  int64_t product = 0;
-  if (__builtin_mul_overflow(a, b, &product)) fail("a size of {} times {} is too large", a, b);
-  return product;
-}
-
-inline int64_t checked_add(int64_t a, int64_t b) {
-  int64_t sum = 0;
-  if (__builtin_add_overflow(a, b, &sum)) fail("a size of {} plus {} is too large", a, b);
-  return sum;
-}
-
-inline SymInt checked_mul(SymInt a, SymInt b) { return a * b; }
-inline SymInt checked_add(SymInt a, SymInt b) { return a + b; }
-
 /// A dimension counted from the front. A tensor with no dimensions counts as having one.
 inline size_t wrap_dim(int64_t dim, int64_t rank) {
   const int64_t count = rank > 0 ? rank : 1;
@@ -118,8 +102,11 @@ bool broadcast_into(BasicDims<Int>& sizes, ListRef<Int> other) {
   while (sizes.size() < other.size()) sizes.insert(0, 1);
   Int* aligned = sizes.end() - other.size();
   for (size_t d = 0; d < other.size(); ++d) {
-    if (other[d] == aligned[d] || other[d] == 1) continue;
-    if (aligned[d] != 1) return false;
+    if (always_equal(other[d], aligned[d])) continue;
+    if (!always_equal(aligned[d], 1)) {
+      if (stretches_to(other[d], aligned[d])) continue;
+      if (aligned[d] != 1) return false;
+    }
     aligned[d] = other[d];
   }
   return true;
@@ -130,7 +117,7 @@ void require_expands_to(const char* name, const T& tensor, ListOf<T> sizes) {
   const ListOf<T> own = tensor.sizes();
   bool fits = own.size() <= sizes.size();
   for (size_t d = 0; fits && d < own.size(); ++d) {
-    fits = own[d] == 1 || own[d] == sizes.last(own.size())[d];
+    fits = stretches_to(own[d], sizes.last(own.size())[d]);
   }
   if (fits) return;
   fail("{} is {}, which does not broadcast to {}", name, describe_shape(own),

@@ -31,6 +31,7 @@ void resolve_sizes(const T& self, ListOf<T> wanted, DimsOf<T>& sizes) {
 /// none.
 template <class T>
 bool restride(const T& self, ListOf<T> sizes, DimsOf<T>& strides) {
+  const DecidingLayout<IntOf<T>> layout;
   strides.resize(sizes.size());
   // Each new dimension takes its elements from a run of evenly spaced ones, innermost first.
   size_t unread = self.sizes().size();
@@ -125,6 +126,7 @@ ViewSpec<T> expand(const T& self, ListOf<T> size, bool /*implicit*/) {
     const IntOf<T>& own = self.sizes()[rank - back];
     const size_t d = size.size() - back;
     if (size[d] == -1) spec.sizes[d] = own;
+    const DecidingLayout<IntOf<T>> layout;
     if (spec.sizes[d] == own) spec.strides[d] = self.strides()[rank - back];
   }
   require_expands_to("self", self, spec.sizes);
@@ -178,13 +180,14 @@ ViewSpec<T> slice(const T& self, int64_t dim, const std::optional<IntOf<T>>& sta
   const size_t d = wrap_dim(dim, self.dim());
   ViewSpec<T> spec(self);
   const Int size = spec.sizes[d];
-  const auto place = [&](const Int& at, const Int& least) -> Int {
-    return std::clamp<Int>(at < 0 ? at + size : at, least, size);
-  };
-  const Int first = place(start.value_or(0), 0);
-  const Int length = place(end.value_or(size), first) - first;
-  spec.offset = spec.offset + (first * spec.strides[d]);
-  spec.sizes[d] = step == 1 || length == 0 ? length : ((length - 1) / step) + 1;
+  const auto place = [&](const Int& at) { return at < 0 ? sym_max(at + size, 0) : at; };
+  const Int first = place(start.value_or(0));
+  const Int length = sym_max(sym_min(place(end.value_or(size)), size) - first, 0);
+  spec.offset = spec.offset + (sym_min(first, size) * spec.strides[d]);
+  spec.sizes[d] = length;
+  if (always_equal(step, 1) || always_equal(length, 0)) return spec;
+  spec.sizes[d] = ((length - 1) / step) + 1;
+  const DecidingLayout<Int> layout;
   if (spec.sizes[d] > 1) spec.strides[d] = spec.strides[d] * step;
   return spec;
 }
