@@ -25,6 +25,9 @@ void add_call_cases() {
   if (dlopen(EMPTY_PLUGIN, RTLD_NOW) == nullptr) throw std::runtime_error(dlerror());
   const auto op = c10::Dispatcher::singleton().findSchemaOrThrow("bench::nothing", "");
   add_call_case("call/typed", [](const Tensor& a, const Tensor& b) { bench::nothing(a, b); });
+  add_call_case("call/defined at run time",
+                [typed = op.typed<void(const Tensor&, const Tensor&)>()](
+                    const Tensor& a, const Tensor& b) { typed.call(a, b); });
   add_call_case("call/boxed", [op, stack = c10::Stack()](const Tensor& a, const Tensor& b) mutable {
     stack.emplace_back(a);
     stack.emplace_back(b);

@@ -21,6 +21,12 @@ void add_call_cases() {
   add_call_case("call/typed", [](const Tensor& a, const Tensor& b) { bench::nothing(a, b); });
   const Operator* op = find_operator("bench::nothing");
   add_call_case("call/boxed", [op](const Tensor& a, const Tensor& b) { op->call({a, b}, {}); });
+
+  static const Library library = Library("bench")
+                                     .def("defined(Tensor a, Tensor b) -> ()")
+                                     .impl("defined", kCPU, [](const Tensor&, const Tensor&) {});
+  const TypedOperator<void(const Tensor&, const Tensor&)> defined("bench::defined");
+  add_call_case("call/defined at run time", defined);
 }
 
 }  // namespace side

@@ -1,0 +1,1 @@
+target_sources(opdock_transforms PRIVATE functionalized.cpp functionalizer.cpp inverses.cpp)
