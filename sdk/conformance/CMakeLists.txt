@@ -12,6 +12,7 @@ add_library(opdock_conformance STATIC
   cases/values.cpp
   elements.cpp
   judge/compare.cpp
+  judge/norm_rules.cpp
   judge/oracle.cpp
   judge/rules.cpp
   report/json.cpp

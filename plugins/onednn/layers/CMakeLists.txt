@@ -2,12 +2,17 @@ target_sources(onednn_plugin PRIVATE
   attention.cpp
   average_pool.cpp
   batch_norm.cpp
+  batch_norm_training.cpp
+  channel_sums.cpp
   convolution.cpp
+  convolution_backward.cpp
   convolution_loops.cpp
   layer_norm.cpp
+  layer_norm_backward.cpp
   layers.cpp
   matmul.cpp
   max_pool.cpp
+  max_pool_backward.cpp
   primitive.cpp
   product.cpp
   softmax.cpp

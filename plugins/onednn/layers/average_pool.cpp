@@ -45,6 +45,13 @@ struct Windows {
   }
 };
 
+/// Down and across.
+std::pair<Windows, Windows> windows_of(const Call& call, In elements, In windows) {
+  auto* room = call.scratch<Window>(windows.size(-2) + windows.size(-1));
+  return {{elements.size(-2), windows.size(-2), room},
+          {elements.size(-1), windows.size(-1), room + windows.size(-2)}};
+}
+
 // Both loops add up each row or column of a window first, which keeps a large window accurate.
 
 /// Row-major planes [begin, end), a few at a time, which share the work of finding each window.
@@ -127,9 +134,7 @@ HWY_FLATTEN void pool_pixels(Windows y, Windows x, int64_t channels, const T* fr
 
 template <class T>
 void average_pool(const Call& call, In self, Out out) {
-  Window* room = call.scratch<Window>(out.size(-2) + out.size(-1));
-  const Windows y(self.size(-2), out.size(-2), room);
-  const Windows x(self.size(-1), out.size(-1), room + y.count);
+  const auto [y, x] = windows_of(call, self, out);
   const int64_t batch = out.dim() == 4 ? out.sizes()[0] : 1;
   const int64_t channels = out.size(-3);
   // An output of one pixel has both orders, so the input chooses.
@@ -150,6 +155,56 @@ void average_pool(const Call& call, In self, Out out) {
   });
 }
 
+/// Planes [begin, end) whose pixels hold `depth` elements.
+template <class T>
+HWY_FLATTEN void spread_planes(Windows y, Windows x, int64_t depth, const T* from, T* to,
+                               int64_t begin, int64_t end) {
+  const hn::ScalableTag<T> d;
+  const int64_t line = x.size * depth;
+  from += begin * y.count * x.count * depth;
+  for (int64_t plane = begin; plane < end; ++plane) {
+    T* sums = to + plane * y.size * line;
+    std::fill_n(sums, y.size * line, 0);
+    for (int64_t window = 0; window < y.count * x.count; ++window, from += depth) {
+      const Window down = y.each[window / x.count];
+      const Window across = x.each[window % x.count];
+      T* corner = sums + down.first * line + across.first * depth;
+      const auto area = static_cast<T>(down.size * across.size);
+      if (depth == 1) {
+        // A vector would have to wait for the store to the row before, which it overlaps.
+        const T share = *from / area;
+        for (int64_t row = 0; row < down.size; ++row) {
+          for (int64_t i = 0; i < across.size; ++i) corner[row * line + i] += share;
+        }
+        continue;
+      }
+      each_vector(d, depth, [&](int64_t i, auto n) HWY_ATTR {
+        const auto share = hn::Div(load(d, from + i, n), hn::Set(d, area));
+        for (int64_t row = 0; row < down.size; ++row) {
+          for (int64_t column = 0; column < across.size; ++column) {
+            T* at = corner + row * line + column * depth + i;
+            store(d, hn::Add(load(d, at, n), share), at, n);
+          }
+        }
+      });
+    }
+  }
+}
+
+template <class T>
+void average_pool_backward(const Call& call, In grad_output, Out out) {
+  const auto [y, x] = windows_of(call, out, grad_output);
+  const Order order = out.dim() == 4 ? order_of(out) : Order::kRowMajor;
+  const int64_t depth = order == Order::kChannelsLast ? out.size(1) : 1;
+  on_arrays(call, grad_output, out, widened(out.dtype()), order, [&](const void* from, void* to) {
+    share_work(call, out.numel() / (y.size * x.size * depth), out.numel() / 2 + grad_output.numel(),
+               [&](int64_t begin, int64_t end) {
+                 spread_planes(y, x, depth, static_cast<const T*>(from), static_cast<T*>(to), begin,
+                               end);
+               });
+  });
+}
+
 }  // namespace
 }  // namespace opdock::onednn::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -157,12 +212,18 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace opdock::onednn {
 
-void add_average_pool_kernel(plugin::Plugin& plugin) {
+void add_average_pool_kernels(plugin::Plugin& plugin) {
   plugin.impl(aten::_adaptive_avg_pool2d, [](Call& call, In self, Out out) {
     const Isa isa = backend(call).isa;
     const auto run = out.dtype() == plugin::f64 ? OPDOCK_FOR_ISA(isa, average_pool<double>)
                                                 : OPDOCK_FOR_ISA(isa, average_pool<float>);
     run(call, self, out);
+  });
+  plugin.impl(aten::_adaptive_avg_pool2d_backward, [](Call& call, In grad_output, Out out) {
+    const Isa isa = backend(call).isa;
+    const auto run = out.dtype() == plugin::f64 ? OPDOCK_FOR_ISA(isa, average_pool_backward<double>)
+                                                : OPDOCK_FOR_ISA(isa, average_pool_backward<float>);
+    run(call, grad_output, out);
   });
 }
 

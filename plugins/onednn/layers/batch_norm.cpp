@@ -1,8 +1,8 @@
 // One pass, bound by memory. oneDNN's batch norm takes as long on channels-last tensors, and up to
 // three times as long on others.
+#include "channels.hpp"
 #include "kernels.hpp"
 #include "threads.hpp"
-#include "view.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "layers/batch_norm.cpp"
@@ -16,43 +16,68 @@ namespace {
 
 constexpr int64_t kElementsPerNanosecond = 12;
 
-/// The result is (x - mean) * scale + bias. Folding the mean into the bias would lose digits when
-/// the mean is large.
-template <class Wide>
-struct Channels {
-  int64_t count;
-  const Wide* mean;
-  const Wide* scale;
-  const Wide* bias;  ///< may be null
+/// A ChannelMap's numbers for the lanes of one vector.
+template <class D>
+struct Numbers {
+  hn::Vec<D> mean, scale, bias, factor;
 };
 
-template <class T, class Wide>
-HWY_FLATTEN void normalize_planes(Channels<Wide> c, const T* from, T* to, int64_t size,
-                                  int64_t begin, int64_t end) {
-  const hn::ScalableTag<Wide> d;
-  int64_t channel = begin % c.count;
-  for (int64_t at = begin * size; at < end * size; at += size) {
-    const auto mean = hn::Set(d, c.mean[channel]);
-    const auto scale = hn::Set(d, c.scale[channel]);
-    const auto bias = hn::Set(d, c.bias != nullptr ? c.bias[channel] : 0);
-    each_vector(d, size, [&](int64_t i, auto n) HWY_ATTR {
-      store(d, hn::MulAdd(hn::Sub(load(d, from + at + i, n), mean), scale, bias), to + at + i, n);
+template <class D, class T, class Count>
+HWY_INLINE void map_vector(D d, const Numbers<D>& c, const T* from, const T* addend, T* to,
+                           int64_t at, Count n) {
+  auto y = hn::MulAdd(hn::Sub(load(d, from + at, n), c.mean), c.scale, c.bias);
+  if (addend != nullptr) y = hn::Mul(hn::Add(y, load(d, addend + at, n)), c.factor);
+  store(d, y, to + at, n);
+}
+
+template <class T>
+HWY_FLATTEN void map_planes(ChannelLayout layout, ChannelMap map, const T* from, T* to,
+                            int64_t begin, int64_t end) {
+  const hn::ScalableTag<Compute<T>> d;
+  int64_t channel = begin % layout.channels;
+  const auto number = [&](const void* array) HWY_ATTR {
+    return hn::Set(d, array != nullptr ? static_cast<const Compute<T>*>(array)[channel] : 0);
+  };
+  for (int64_t at = begin * layout.inner; at < end * layout.inner; at += layout.inner) {
+    const Numbers<hn::ScalableTag<Compute<T>>> numbers{number(map.mean), number(map.scale),
+                                                       number(map.bias), number(map.factor)};
+    each_vector(d, layout.inner, [&](int64_t i, auto n) HWY_ATTR {
+      map_vector(d, numbers, from, static_cast<const T*>(map.addend), to, at + i, n);
     });
-    if (++channel == c.count) channel = 0;
+    if (++channel == layout.channels) channel = 0;
   }
 }
 
-template <class T, class Wide>
-HWY_FLATTEN void normalize_pixels(Channels<Wide> c, const T* from, T* to, int64_t begin,
-                                  int64_t end) {
-  const hn::ScalableTag<Wide> d;
-  for (int64_t at = begin * c.count; at < end * c.count; at += c.count) {
-    each_vector(d, c.count, [&](int64_t i, auto n) HWY_ATTR {
-      const auto centred = hn::Sub(load(d, from + at + i, n), load(d, c.mean + i, n));
-      const auto bias = c.bias != nullptr ? load(d, c.bias + i, n) : hn::Zero(d);
-      store(d, hn::MulAdd(centred, load(d, c.scale + i, n), bias), to + at + i, n);
+template <class T>
+HWY_FLATTEN void map_pixels(int64_t channels, ChannelMap map, const T* from, T* to, int64_t begin,
+                            int64_t end) {
+  const hn::ScalableTag<Compute<T>> d;
+  for (int64_t at = begin * channels; at < end * channels; at += channels) {
+    each_vector(d, channels, [&](int64_t i, auto n) HWY_ATTR {
+      const auto number = [&](const void* array) HWY_ATTR {
+        return array != nullptr ? load(d, static_cast<const Compute<T>*>(array) + i, n)
+                                : hn::Zero(d);
+      };
+      map_vector(d, {number(map.mean), number(map.scale), number(map.bias), number(map.factor)},
+                 from, static_cast<const T*>(map.addend), to, at + i, n);
     });
   }
+}
+
+template <class T>
+void map_channels(const Call& call, ChannelLayout layout, const ChannelMap& map, const void* from,
+                  void* to) {
+  const bool by_pixel = layout.inner == 1;
+  share_work(call, layout.outer * (by_pixel ? 1 : layout.channels),
+             layout.members() * layout.channels / kElementsPerNanosecond,
+             [&](int64_t begin, int64_t end) {
+               const auto* x = static_cast<const T*>(from);
+               if (by_pixel) {
+                 map_pixels(layout.channels, map, x, static_cast<T*>(to), begin, end);
+               } else {
+                 map_planes(layout, map, x, static_cast<T*>(to), begin, end);
+               }
+             });
 }
 
 template <class T>
@@ -72,23 +97,10 @@ void batch_norm(const Call& call, In input, In weight, In bias, In mean, In vari
     const auto factor = weights != nullptr ? load(d, weights + i, n) : hn::Set(d, 1);
     store(d, hn::Div(factor, hn::Sqrt(spread)), scale + i);
   });
-  const Channels<Wide> channels{count, parameter(mean), scale, parameter(bias)};
-
-  const int64_t batch = out.sizes()[0];
-  int64_t plane = 1;
-  for (int64_t dim = 2; dim < out.dim(); ++dim) plane *= out.sizes()[dim];
+  const ChannelMap map{parameter(mean), scale, parameter(bias)};
   const Order order = order_of(out);
-  const bool by_pixel = order == Order::kChannelsLast || plane == 1;
   on_arrays(call, input, out, out.dtype(), order, [&](const void* from, void* to) {
-    share_work(call, batch * (by_pixel ? plane : count), out.numel() / kElementsPerNanosecond,
-               [&](int64_t begin, int64_t end) {
-                 const auto* x = static_cast<const T*>(from);
-                 if (by_pixel) {
-                   normalize_pixels(channels, x, static_cast<T*>(to), begin, end);
-                 } else {
-                   normalize_planes(channels, x, static_cast<T*>(to), plane, begin, end);
-                 }
-               });
+    map_channels<T>(call, channel_layout(out, order), map, from, to);
   });
 }
 
@@ -99,14 +111,25 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace opdock::onednn {
 
+void map_channels(const Call& call, ChannelLayout layout, const ChannelMap& map, const void* from,
+                  void* to) {
+  const auto run = plugin::with_floating_type(
+      layout.dtype, [&]<class T>() { return OPDOCK_FOR_ISA(backend(call).isa, map_channels<T>); });
+  run(call, layout, map, from, to);
+}
+
+void batch_norm(const Call& call, In input, In weight, In bias, In mean, In variance, double eps,
+                Out out) {
+  const auto run = plugin::with_floating_type(
+      out.dtype(), [&]<class T>() { return OPDOCK_FOR_ISA(backend(call).isa, batch_norm<T>); });
+  run(call, input, weight, bias, mean, variance, eps, out);
+}
+
 void add_batch_norm_kernel(plugin::Plugin& plugin) {
   plugin.impl(aten::_native_batch_norm_legit_no_training,
               [](Call& call, In input, In weight, In bias, In mean, In variance, double eps,
                  Out out, Out /*save_mean*/, Out /*save_invstd*/) {
-                const auto run = plugin::with_floating_type(out.dtype(), [&]<class T>() {
-                  return OPDOCK_FOR_ISA(backend(call).isa, batch_norm<T>);
-                });
-                run(call, input, weight, bias, mean, variance, eps, out);
+                batch_norm(call, input, weight, bias, mean, variance, eps, out);
               });
 }
 

@@ -57,50 +57,26 @@ void convolve_as_product(const Call& call, const Convolution& c) {
   });
 }
 
-/// The weights as oneDNN counts them: groups if there are several, outputs, inputs, taps.
-View weights_of(const Convolution& c) {
-  View weights = c.weight;
-  weights.sizes[0] /= c.groups;
-  const int64_t group_step = weights.sizes[0] * weights.strides[0];
-  if (c.transposed) weights.swap(0, 1);
-  if (c.groups > 1) weights.insert(0, {c.groups, group_step});
-  return weights;
-}
-
 /// oneDNN's fastest convolutions are channels-last, so other tensors are copied on the way.
-bool convolve_by_onednn(const Call& call, const Convolution& c) {
-  const int spatial = static_cast<int>(c.out.dim()) - 2;
-  dnnl_dims_t strides;
-  dnnl_dims_t gaps;
-  dnnl_dims_t before;
-  dnnl_dims_t after;
+bool convolve_by_onednn(const Call& call, const Convolution& c, const View& given) {
   Key key(Key::kConvolution);
-  key.add(c.transposed);
-  for (int d = 0; d < spatial; ++d) {
-    const Axis& axis = c.axes[3 - spatial + d];
-    strides[d] = axis.stride;
-    gaps[d] = axis.dilation - 1;
-    before[d] = axis.padding;
-    // A transpose's output padding takes back some of the padding at the end.
-    after[d] = c.transposed ? axis.position(axis.size - 1, axis.taps - 1) + 1 - axis.out_size
-                            : axis.padding;
-    key.add(strides[d]).add(gaps[d]).add(before[d]);
-  }
+  const Sliding sliding(c, key);
   const auto describe = [&](const Descriptors& from, dnnl_primitive_desc_t* to) {
     const auto create = c.transposed ? dnnl_deconvolution_forward_primitive_desc_create
                                      : dnnl_convolution_forward_primitive_desc_create;
     return create(to, engine(), dnnl_forward_inference,
                   c.transposed ? dnnl_deconvolution_direct : dnnl_convolution_direct, from.source,
-                  from.weights, from.bias, from.result, strides, gaps, before, after,
-                  from.attributes);
+                  from.weights, from.bias, from.result, sliding.strides, sliding.gaps,
+                  sliding.before, sliding.after, from.attributes);
   };
-  const View input = as_input(call, c.input, operand_type(c.out.dtype(), c.inputs_per_group),
-                              Order::kChannelsLast);
+  const View input =
+      as_input(call, given, operand_type(c.out.dtype(), c.inputs_per_group), Order::kChannelsLast);
   const View out = as_output(call, c.out, plugin::f32, Order::kChannelsLast);
   const View bias(array_of(call, c.bias, plugin::f32), plugin::f32, {{out.sizes[1], 1}});
-  if (!run_primitive(call, key,
-                     {input, weights_of(c), c.bias ? &bias : nullptr, out, c.weight, false},
-                     describe)) {
+  if (!run_primitive(
+          call, key,
+          {input, weights_of(c), c.bias ? &bias : nullptr, out, c.weight, Weights::kPacked},
+          describe)) {
     return false;
   }
   copy(call, out, c.out);
@@ -160,24 +136,50 @@ bool suits_onednn(const Convolution& c, double direct) {
 
 void convolution(Call& call, In input, In weight, In bias, Ints stride, Ints padding, Ints dilation,
                  bool transposed, Ints /*output_padding*/, int64_t groups, Out out) {
-  Convolution c{
-      input,      weight, bias, out, groups, input.sizes()[1] / groups, out.sizes()[1] / groups,
-      transposed, {}};
-  for (int64_t d = 0; d < stride.size(); ++d) {
-    c.axes[3 - stride.size() + d] = {
-        input.sizes()[d + 2], out.sizes()[d + 2], weight.sizes()[d + 2], stride[d],
-        padding[d],           dilation[d]};
+  convolve(call, {input, weight, bias, stride, padding, dilation, transposed, groups, out},
+           nullptr);
+}
+
+}  // namespace
+
+Sliding::Sliding(const Convolution& c, Key& key) {
+  key.add(c.transposed);
+  const int64_t spatial = c.out.dim() - 2;
+  for (int64_t d = 0; d < spatial; ++d) {
+    const Axis& axis = c.axes[3 - spatial + d];
+    strides[d] = axis.stride;
+    gaps[d] = axis.dilation - 1;
+    before[d] = axis.padding;
+    // A transpose's output padding takes back some of the padding at the end, and so does leaving
+    // out windows that fit.
+    after[d] = c.transposed ? axis.position(axis.size - 1, axis.taps - 1) + 1 - axis.out_size
+                            : std::min(axis.padding,
+                                       axis.position(axis.out_size, axis.taps - 1) - axis.size);
+    key.add(strides[d]).add(gaps[d]).add(before[d]);
   }
+}
+
+View weights_of(const Convolution& c) {
+  View weights = c.weight;
+  weights.sizes[0] /= c.groups;
+  const int64_t group_step = weights.sizes[0] * weights.strides[0];
+  if (c.transposed) weights.swap(0, 1);
+  if (c.groups > 1) weights.insert(0, {c.groups, group_step});
+  return weights;
+}
+
+void convolve(const Call& call, const Convolution& c, const View* same_input) {
   if (is_pointwise(c)) {
     convolve_as_product(call, c);
     return;
   }
   const double direct = direct_time(c);
-  if (suits_onednn(c, direct) && convolve_by_onednn(call, c)) return;
+  if (suits_onednn(c, direct) &&
+      convolve_by_onednn(call, c, same_input != nullptr ? *same_input : View(c.input))) {
+    return;
+  }
   convolve_directly(call, c, static_cast<int64_t>(std::min(direct, 1e18)));
 }
-
-}  // namespace
 
 void add_convolution_kernel(plugin::Plugin& plugin) {
   plugin.impl(aten::convolution, Direct<convolution>());

@@ -1,12 +1,29 @@
 #pragma once
 
 #include "axis.hpp"
-#include "view.hpp"
+#include "primitive.hpp"
 
 namespace opdock::onednn {
 
 /// One call of `aten::convolution`.
 struct Convolution {
+  Convolution(In from, In filters, In addend, Ints stride, Ints padding, Ints dilation,
+              bool is_transposed, int64_t group_count, Out to)
+      : input(from),
+        weight(filters),
+        bias(addend),
+        out(to),
+        groups(group_count),
+        inputs_per_group(from.sizes()[1] / groups),
+        outputs_per_group(to.sizes()[1] / groups),
+        transposed(is_transposed) {
+    for (int64_t d = 0; d < stride.size(); ++d) {
+      axes[3 - stride.size() + d] = {
+          input.sizes()[d + 2], out.sizes()[d + 2], weight.sizes()[d + 2], stride[d],
+          padding[d],           dilation[d]};
+    }
+  }
+
   In input;
   In weight;
   In bias;
@@ -23,6 +40,24 @@ struct Convolution {
     return axes[0].fits_32_bits() && axes[1].fits_32_bits() && axes[2].fits_32_bits();
   }
 };
+
+/// How the windows slide, as oneDNN takes it.
+struct Sliding {
+  /// Adds to `key` what the tensors' sizes do not tell.
+  Sliding(const Convolution& convolution, Key& key);
+
+  dnnl_dims_t strides;
+  dnnl_dims_t gaps;
+  dnnl_dims_t before;
+  dnnl_dims_t after;
+};
+
+/// The weights as oneDNN counts them: groups if there are several, outputs, inputs, taps.
+View weights_of(const Convolution& convolution);
+
+/// The output of a plain convolution may have fewer windows than fit. `same_input`, unless it is
+/// null, holds the input's elements in a layout that may suit oneDNN better.
+void convolve(const Call& call, const Convolution& convolution, const View* same_input);
 
 /// Any convolution, by our own loops over row-major tensors. `nanoseconds` is about how long that
 /// takes on one thread.

@@ -18,11 +18,15 @@ struct Direct {
 };
 
 void add_attention_kernel(plugin::Plugin& plugin);
-void add_average_pool_kernel(plugin::Plugin& plugin);
+void add_average_pool_kernels(plugin::Plugin& plugin);
 void add_batch_norm_kernel(plugin::Plugin& plugin);
+void add_batch_norm_training_kernels(plugin::Plugin& plugin);
+void add_convolution_backward_kernel(plugin::Plugin& plugin);
 void add_convolution_kernel(plugin::Plugin& plugin);
+void add_layer_norm_backward_kernel(plugin::Plugin& plugin);
 void add_layer_norm_kernels(plugin::Plugin& plugin);
 void add_matmul_kernels(plugin::Plugin& plugin);
+void add_max_pool_backward_kernel(plugin::Plugin& plugin);
 void add_max_pool_kernels(plugin::Plugin& plugin);
 void add_softmax_kernel(plugin::Plugin& plugin);
 

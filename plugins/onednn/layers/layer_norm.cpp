@@ -148,11 +148,6 @@ void layer_norm(Call& call, In input, Ints shape, In weight, In bias, double eps
   normalize(call, input, shape, weight, bias, eps, out, nullptr, nullptr);
 }
 
-void fill(const Call& call, Out vector, double number) {
-  copy(call, {&number, plugin::f64, {{vector.numel(), 0}}},
-       {vector.data(), vector.dtype(), {{vector.numel(), 1}}});
-}
-
 void native_layer_norm(Call& call, In input, Ints shape, In weight, In bias, double eps, Out out,
                        Out mean, Out rstd) {
   const DType wide = widened(out.dtype());

@@ -221,12 +221,7 @@ void pool_as(const Call& call, In self, const Axis& y, const Axis& x, Out out, O
 /// `indices` is optional.
 void max_pool(const Call& call, In self, Ints kernel_size, Ints stride, Ints padding, Ints dilation,
               Out out, Out indices) {
-  const auto axis = [&](int d) {
-    return Axis{self.size(d - 2), out.size(d - 2), kernel_size[d],
-                stride[d],        padding[d],      dilation[d]};
-  };
-  const Axis y = axis(0);
-  const Axis x = axis(1);
+  const auto [y, x] = pooling_axes(self, out, kernel_size, stride, padding, dilation);
   // Doubles hold any element exactly, and bring 64-bit lanes for positions.
   const bool narrow =
       out.dtype() != plugin::f64 && x.fits_32_bits() && y.size * x.size <= INT32_MAX;

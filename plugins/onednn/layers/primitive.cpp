@@ -103,7 +103,7 @@ class Primitive {
 
 struct Plan {
   Primitive compute;          ///< false if oneDNN has no tuned code
-  Primitive pack;             ///< false if the weights are read in place
+  Primitive pack;             ///< or unpack; false if the weights are read in place
   std::string packed_layout;  ///< as bytes, so that plans which agree share their packed weights
 };
 
@@ -122,7 +122,7 @@ Plan make_plan(const Operands& operands, Describe describe, const void* context)
   const View& weights = operands.weights;
   const DType type = operands.source.dtype;
   const Layout source = layout_of(operands.source);
-  const Layout wanted = operands.weights_in_place
+  const Layout wanted = operands.use == Weights::kInPlace
                             ? layout_of(weights)
                             : make<Layout>(dnnl_memory_desc_create_with_tag, weights.rank,
                                            weights.sizes, data_type(type), dnnl_format_tag_any);
@@ -140,12 +140,14 @@ Plan make_plan(const Operands& operands, Describe describe, const void* context)
 
   Plan plan;
   plan.compute = Primitive(std::move(descriptor));
-  if (operands.weights_in_place) return plan;
-  const_dnnl_memory_desc_t packed = plan.compute.layout(DNNL_ARG_WEIGHTS);
+  if (operands.use == Weights::kInPlace) return plan;
+  const bool fills = operands.use == Weights::kFilled;
+  const_dnnl_memory_desc_t packed =
+      plan.compute.layout(fills ? DNNL_ARG_DIFF_WEIGHTS : DNNL_ARG_WEIGHTS);
   const Layout plain = layout_of(weights.dense(type, plain_order(weights)));
-  plan.pack =
-      Primitive(make<PrimitiveDescriptor>(dnnl_reorder_primitive_desc_create, plain.get(), engine(),
-                                          packed, engine(), strict_attributes().get()));
+  plan.pack = Primitive(make<PrimitiveDescriptor>(
+      dnnl_reorder_primitive_desc_create, fills ? packed : plain.get(), engine(),
+      fills ? plain.get() : packed, engine(), strict_attributes().get()));
   size_t bytes = 0;
   check(dnnl_memory_desc_get_blob(nullptr, &bytes, packed));
   plan.packed_layout.resize(bytes);
@@ -180,6 +182,18 @@ const void* packed_weights(const Call& call, const Plan& plan, const Operands& o
     return packed;
   };
   return call.prepared(key.data(), key.size(), pack, owner.storage).get();
+}
+
+void fill_weights(const Call& call, const Plan& plan, const Operands& operands) {
+  void* packed =
+      call.scratch<char>(dnnl_memory_desc_get_size(plan.compute.layout(DNNL_ARG_DIFF_WEIGHTS)));
+  plan.compute.run(call, {{DNNL_ARG_SRC, operands.source.data},
+                          {DNNL_ARG_DIFF_DST, operands.result.data},
+                          {DNNL_ARG_DIFF_WEIGHTS, packed}});
+  const View& weights = operands.weights;
+  const View plain = as_output(call, weights, operands.source.dtype, plain_order(weights));
+  plan.pack.run(call, {{DNNL_ARG_FROM, packed}, {DNNL_ARG_TO, plain.data}});
+  copy(call, plain, weights);
 }
 
 }  // namespace
@@ -218,12 +232,16 @@ bool run_primitive(const Call& call, Key& key, const Operands& operands, Describ
                    const void* context) {
   const int threads = thread_count(call);
   const ThreadSetting setting(threads);
-  key.add(threads).add(operands.weights_in_place);
+  key.add(threads).add(static_cast<int64_t>(operands.use));
   key.add(operands.source).add(operands.weights).add(operands.result);
   if (operands.bias != nullptr) key.add(*operands.bias);
   const Plan& plan = call.prepared(key.data(), key.bytes(),
                                    [&] { return make_plan(operands, describe, context); });
   if (!plan.compute) return false;
+  if (operands.use == Weights::kFilled) {
+    fill_weights(call, plan, operands);
+    return true;
+  }
   const void* weights = plan.pack ? packed_weights(call, plan, operands) : operands.weights.data;
   plan.compute.run(call, {{DNNL_ARG_SRC, operands.source.data},
                           {DNNL_ARG_WEIGHTS, weights},

@@ -23,7 +23,7 @@ DType operand_type(DType dtype, int64_t depth);
 /// The bytes that tell one cached state from another.
 class Key {
  public:
-  enum Kind { kMatmul, kConvolution, kPackedWeights };
+  enum Kind { kMatmul, kConvolution, kWeightGradient, kPackedWeights };
 
   explicit Key(Kind kind) { add(kind); }
   Key& add(int64_t number) {
@@ -51,6 +51,12 @@ struct Descriptors {
   dnnl_primitive_attr_t attributes;
 };
 
+enum class Weights {
+  kPacked,   ///< are read in a layout of oneDNN's choice
+  kInPlace,  ///< are read where they lie
+  kFilled,   ///< receive their own gradient, which the primitive makes from the source and `result`
+};
+
 /// One call of a primitive. The source, bias and result are already in layouts that it takes.
 struct Operands {
   const View& source;
@@ -59,8 +65,7 @@ struct Operands {
   const View& result;
   /// The tensor that `weights` looks into. If it is constant, the weights are packed only once.
   In weights_owner;
-  /// Whether the primitive should read the weights where they lie instead of packing them.
-  bool weights_in_place;
+  Weights use;
 };
 
 using Describe = dnnl_status_t (*)(const void* context, const Descriptors&, dnnl_primitive_desc_t*);

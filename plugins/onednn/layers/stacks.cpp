@@ -162,7 +162,9 @@ bool multiply_by_onednn(const Call& call, const Stacks& s) {
     return dnnl_matmul_primitive_desc_create(to, engine(), from.source, from.weights, from.bias,
                                              from.result, from.attributes);
   };
-  if (!run_primitive(call, key, {left, right, as_bias ? &bias : nullptr, out, s.right_owner, !pack},
+  if (!run_primitive(call, key,
+                     {left, right, as_bias ? &bias : nullptr, out, s.right_owner,
+                      pack ? Weights::kPacked : Weights::kInPlace},
                      describe)) {
     return false;
   }

@@ -93,6 +93,13 @@ void copy(const Call& call, const View& from, const View& to) {
                 {to.data, to.strides, to.dtype});
 }
 
+void fill(const Call& call, const View& to, double number) {
+  static constexpr int64_t kRepeat[plugin::kMaxRank] = {};
+  if (to.numel() == 0) return;
+  copy_elements(call, {to.sizes, to.rank}, {&number, kRepeat, plugin::f64},
+                {to.data, to.strides, to.dtype});
+}
+
 View as_input(const Call& call, const View& view, DType dtype, Order order) {
   const View input = as_output(call, view, dtype, order);
   copy(call, view, input);

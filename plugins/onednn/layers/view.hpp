@@ -59,6 +59,9 @@ View in_scratch(const Call& call, View layout);
 /// Converts between views of equal sizes. It does nothing if they start at the same address.
 void copy(const Call& call, const View& from, const View& to);
 
+/// Sets each element to a number.
+void fill(const Call& call, const View& to, double number);
+
 /// `view` if it has this dtype and order, or else a copy that has.
 View as_input(const Call& call, const View& view, DType dtype, Order order = Order::kRowMajor);
 

@@ -6,11 +6,17 @@
 
 namespace opdock::conformance::rules {
 
+/// No rule, but what rules are made with. It leaves alone a tensor that is not float64.
+Tensor magnitude_of(const Tensor& tensor);
+
 /// For sums of products: the operator on the magnitudes of its arguments.
 std::vector<Tensor> magnitudes(const Call& call, TensorList results, DType dtype);
 
 std::vector<Tensor> batch_norm(const Call& call, TensorList results, DType dtype);
+std::vector<Tensor> batch_statistics(const Call& call, TensorList results, DType dtype);
+std::vector<Tensor> batch_norm_backward(const Call& call, TensorList results, DType dtype);
 std::vector<Tensor> layer_norm(const Call& call, TensorList results, DType dtype);
+std::vector<Tensor> layer_norm_backward(const Call& call, TensorList results, DType dtype);
 std::vector<Tensor> softmax(const Call& call, TensorList results, DType dtype);
 std::vector<Tensor> attention(const Call& call, TensorList results, DType dtype);
 

@@ -20,7 +20,7 @@ inline constexpr Difference kDifferences[] = {
     {".*out", "a refusal.*their sizes must match", "", "An out= tensor is never resized."},
     {"(masked_)?fill_.*|as_strided_scatter", "a refusal.*share memory", "", "No operator writes to an expanded tensor."},
     {".*", "a refusal.*the limit is 16", "", "The ABI has 16 dimensions."},
-    {"batch_norm|scaled_dot.*", "a refusal.*model.eval", "", "Training is not supported."},
+    {"scaled_dot.*", "a refusal.*model.eval", "", "Attention has no dropout."},
     {"index.*", "a refusal.*a mask as an index", "", "No size depends on data."},
     {"where.*", "a refusal.*condition is uint8", "", "PyTorch has deprecated uint8 conditions."},
     {"conv.*|.*pool2d.*", "a refusal.*not defined for (bool|u?int)", "", "Windows are for floats."},

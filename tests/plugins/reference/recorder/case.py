@@ -32,6 +32,7 @@ class Case:
     # large as the result or, where terms can cancel, as large as this.
     floor: float | None = None
     specified: bool = True  # false if the values are random, uninitialised or left open
+    spoils: bool = True  # false if PyTorch does not check the arguments, and may crash
 
 
 def vector(dtype, *values):

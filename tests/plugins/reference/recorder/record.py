@@ -69,7 +69,10 @@ def outcome(case, args=None):
         results = overload(case.op)(*positional, **named)
     except REFUSALS as error:
         return error
-    return [results] if isinstance(results, torch.Tensor) else list(results or [])
+    if isinstance(results, torch.Tensor):
+        return [results]
+    # Opdock gives an empty tensor for a gradient that was not asked for.
+    return [positional[0].new_empty(0) if result is None else result for result in results or []]
 
 
 def number_text(number):
@@ -98,6 +101,8 @@ def tensor_text(dtype, values, sizes, strides, offset, view_of):
 
 
 def argument_text(arg):
+    if isinstance(arg, list) and all(isinstance(item, bool) for item in arg):
+        return [int(item) for item in arg]  # Opdock takes a list of bools as one of ints
     if isinstance(arg, list):
         return [argument_text(item) for item in arg]
     if not isinstance(arg, Tensor):

@@ -36,7 +36,7 @@ def spoiled(case, draw):
     """The case with one argument changed, which often makes it invalid."""
     kinds = [argument.real_type.str() for argument in schema_of(case.op).arguments]
     places = [i for i, arg in enumerate(case.args) if can_spoil(arg, kinds[i])]
-    if not places:
+    if not places or not case.spoils:
         return case
     args = list(case.args)
     place = draw.choice(places)

@@ -1,6 +1,7 @@
 // Convolution and pooling.
 #pragma once
 
+#include <opdock/shape/gradients.hpp>
 #include <opdock/shape/layout.hpp>
 
 #include <array>
@@ -36,14 +37,13 @@ Int window_count(const Int& size, const Int& span, const Int& stride, const Int&
 }
 
 template <class T>
-Spec<T> convolution(const T& input, const T& weight, const T& bias, DimsOf<T>& stride,
-                    DimsOf<T>& padding, DimsOf<T>& dilation, bool transposed,
-                    DimsOf<T>& output_padding, const IntOf<T>& groups) {
+Spec<T> unbiased_convolution(const T& input, const T& weight, DimsOf<T>& stride, DimsOf<T>& padding,
+                             DimsOf<T>& dilation, bool transposed, DimsOf<T>& output_padding,
+                             const IntOf<T>& groups) {
   using Int = IntOf<T>;
   require_rank("weight", weight, 3, 5);
   require_rank("input", input, weight.dim(), weight.dim());
   require_same_dtype("input", input, "weight", weight);
-  require_same_dtype("input", input, "bias", bias);
   const size_t spatial = weight.sizes().size() - 2;
   per_dimension("stride", stride, spatial, 1);
   per_dimension("padding", padding, spatial, 0);
@@ -58,9 +58,6 @@ Spec<T> convolution(const T& input, const T& weight, const T& bias, DimsOf<T>& s
   if (const Int wanted = transposed ? weight.size(0) : grouped; input.size(1) != wanted) {
     fail("input is {} and weight is {} in {} groups; input must have {} channels",
          describe_shape(input.sizes()), describe_shape(weight.sizes()), groups, wanted);
-  }
-  if (bias.defined() && (bias.dim() != 1 || bias.size(0) != channels)) {
-    fail("bias is {}; it must be a vector of {}", describe_shape(bias.sizes()), channels);
   }
 
   Spec<T> spec({input.size(0), channels}, input.dtype());
@@ -85,6 +82,38 @@ Spec<T> convolution(const T& input, const T& weight, const T& bias, DimsOf<T>& s
   }
   if (is_channels_last_like(input) || is_channels_last_like(weight)) set_channels_last(spec);
   return spec;
+}
+
+template <class T>
+Spec<T> convolution(const T& input, const T& weight, const T& bias, DimsOf<T>& stride,
+                    DimsOf<T>& padding, DimsOf<T>& dilation, bool transposed,
+                    DimsOf<T>& output_padding, const IntOf<T>& groups) {
+  Spec<T> spec = unbiased_convolution<T>(input, weight, stride, padding, dilation, transposed,
+                                         output_padding, groups);
+  require_same_dtype("input", input, "bias", bias);
+  if (bias.defined() && (bias.dim() != 1 || bias.size(0) != spec.sizes[1])) {
+    fail("bias is {}; it must be a vector of {}", describe_shape(bias.sizes()), spec.sizes[1]);
+  }
+  return spec;
+}
+
+template <class T>
+std::array<Spec<T>, 3> convolution_backward(const T& grad_output, const T& input, const T& weight,
+                                            const DimsOf<T>& /*bias_sizes*/, DimsOf<T>& stride,
+                                            DimsOf<T>& padding, DimsOf<T>& dilation,
+                                            bool transposed, DimsOf<T>& output_padding,
+                                            const IntOf<T>& groups, const Dims& output_mask) {
+  const Spec<T> result = unbiased_convolution<T>(input, weight, stride, padding, dilation,
+                                                 transposed, output_padding, groups);
+  require_like_result("grad_output", grad_output, result);
+  std::array<Spec<T>, 3> specs{Spec<T>(input.sizes(), result.dtype),
+                               Spec<T>(weight.sizes(), result.dtype),
+                               Spec<T>(ListOf<T>(result.sizes[1]), result.dtype)};
+  if (!result.strides.empty()) {
+    set_channels_last(specs[0]);
+    set_channels_last(specs[1]);
+  }
+  return masked(specs, output_mask);
 }
 
 /// An image, or a batch of them, with a new height and width.
@@ -129,10 +158,30 @@ std::array<Spec<T>, 2> max_pool2d_with_indices(const T& self, Dims& kernel_size,
 }
 
 template <class T>
+Spec<T> max_pool2d_with_indices_backward(const T& grad_output, const T& self, Dims& kernel_size,
+                                         Dims& stride, Dims& padding, Dims& dilation,
+                                         bool ceil_mode, const T& indices) {
+  const auto results =
+      max_pool2d_with_indices<T>(self, kernel_size, stride, padding, dilation, ceil_mode);
+  require_like_result("grad_output", grad_output, results[0]);
+  require_like_result("indices", indices, results[1]);
+  return resized_image(self, self.size(-2), self.size(-1));
+}
+
+template <class T>
 Spec<T> adaptive_pool2d(const T& self, DimsOf<T>& output_size) {
   require_rank("self", self, 3, 4);
   per_dimension("output_size", output_size, 2, 0);
   return resized_image(self, output_size[0], output_size[1]);
+}
+
+template <class T>
+Spec<T> adaptive_pool2d_backward(const T& grad_output, const T& self) {
+  require_rank("self", self, 3, 4);
+  require_rank("grad_output", grad_output, self.dim(), self.dim());
+  require_like_result("grad_output", grad_output,
+                      resized_image(self, grad_output.size(-2), grad_output.size(-1)));
+  return resized_image(self, self.size(-2), self.size(-1));
 }
 
 }  // namespace opdock::shape

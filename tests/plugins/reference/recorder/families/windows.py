@@ -1,4 +1,5 @@
 from ..case import FLOATING, INF, NAN, Case, Tensor, counting, full
+from ..record import outcome
 
 
 def each_or_one(draw, count, make):
@@ -52,14 +53,50 @@ def adaptive_pool(draw, op):
     return Case(op, [images(draw, draw.plain), size], floor=2)
 
 
+def accepted(draw, make, op):
+    """A case that PyTorch accepts, and its results, which are not empty."""
+    while True:
+        case = make(draw, op)
+        results = outcome(case)
+        if not isinstance(results, Exception) and results[0].numel() > 0:
+            return case.args, results
+
+
+def convolution_backward(draw, op):
+    (self, weight, _, *rest), (result,) = accepted(draw, convolution, "convolution")
+    grad = draw.tensor(list(result.shape), self.dtype)
+    # Some of PyTorch's kernels give the weight's gradient whenever they give the bias's.
+    mask = draw.choice([[True] * 3, [True, True, False], [True, False, False], [False, True, True]])
+    args = [grad, self, weight, [result.size(1)], *rest, mask]
+    return Case(op, args, floor=8 * draw.scale, spoils=False)
+
+
+def max_pool_backward(draw, op):
+    while True:
+        args, (_, indices) = accepted(draw, max_pool, "max_pool2d_with_indices")
+        if args[0].dtype in FLOATING and args[4] == [1, 1]:  # no window is without elements
+            break
+    sizes = list(indices.shape)
+    places = Tensor("int64", indices.flatten().tolist(), sizes)
+    return Case(op, [draw.tensor(sizes, args[0].dtype), *args, places], floor=0, spoils=False)
+
+
+def adaptive_pool_backward(draw, op):
+    (self, _), (result,) = accepted(draw, adaptive_pool, "_adaptive_avg_pool2d")
+    return Case(op, [draw.tensor(list(result.shape), self.dtype), self], floor=8, spoils=False)
+
+
 RECIPES = {
     "convolution": (36, convolution),
+    "convolution_backward": (30, convolution_backward),
     "conv1d": (9, convolution),
     "conv2d": (15, convolution),
     "max_pool2d_with_indices": (30, max_pool),
+    "max_pool2d_with_indices_backward": (12, max_pool_backward),
     "max_pool2d": (12, max_pool),
     "_adaptive_avg_pool2d": (15, adaptive_pool),
     "adaptive_avg_pool2d": (12, adaptive_pool),
+    "_adaptive_avg_pool2d_backward": (12, adaptive_pool_backward),
 }
 
 
