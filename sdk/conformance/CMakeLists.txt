@@ -12,6 +12,8 @@ add_library(opdock_conformance STATIC
   cases/values.cpp
   elements.cpp
   judge/compare.cpp
+  judge/errors.cpp
+  judge/gradient_bound.cpp
   judge/norm_rules.cpp
   judge/oracle.cpp
   judge/rules.cpp
@@ -21,13 +23,15 @@ add_library(opdock_conformance STATIC
   run/buffer.cpp
   run/check.cpp
   run/crash_notice.cpp
+  run/gradients.cpp
   run/inputs.cpp
   run/run.cpp
   run/target.cpp
   run/trial.cpp)
 add_dependencies(opdock_conformance opdock_generated)
 target_include_directories(opdock_conformance PUBLIC include PRIVATE .)
-target_link_libraries(opdock_conformance PUBLIC opdock_ops PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(opdock_conformance PUBLIC opdock_ops
+  PRIVATE opdock_transforms nlohmann_json::nlohmann_json)
 # A fused multiply-add would make the drawn numbers differ between machines.
 target_compile_options(opdock_conformance PRIVATE -ffp-contract=off)
 # These take long to optimise, and little time to run.

@@ -38,7 +38,7 @@ double Format::least_normal() const { return std::ldexp(1, least_exponent); }
 double Format::most() const { return std::ldexp(2 - epsilon(), most_exponent); }
 
 double Format::spacing(double number) const {
-  const int exponent = number == 0 ? least_exponent : std::ilogb(number);
+  const int exponent = number == 0 || !std::isfinite(number) ? least_exponent : std::ilogb(number);
   return std::ldexp(1, std::max(exponent, least_exponent) + 1 - digits);
 }
 
@@ -71,11 +71,13 @@ Scalar element(const Tensor& tensor, int64_t i) {
                       dtype);
 }
 
-Tensor widened(const Tensor& tensor) {
-  Tensor wide = allocate_tensor(tensor.sizes(), kFloat64);
-  int64_t i = 0;
-  for (double& number : doubles(wide)) number = element(tensor, i++).to_double();
-  return wide;
+Tensor converted(const Tensor& tensor, DType dtype) {
+  Tensor result = allocate_tensor(tensor.sizes(), dtype);
+  auto* to = static_cast<std::byte*>(result.mutable_data());
+  const int64_t count = tensor.numel();
+  for (int64_t i = 0; i < count; ++i)
+    element(tensor, i).store(to + (i * element_size(dtype)), dtype);
+  return result;
 }
 
 std::span<double> doubles(const Tensor& tensor) {

@@ -33,8 +33,7 @@ void overwrite(const Tensor& target, const Tensor& values);
 
 // These take contiguous tensors.
 Scalar element(const Tensor& tensor, int64_t i);
-/// A float64 copy.
-Tensor widened(const Tensor& tensor);
+Tensor converted(const Tensor& tensor, DType dtype);
 /// The elements of a float64 tensor.
 std::span<double> doubles(const Tensor& tensor);
 

@@ -1,5 +1,7 @@
 #include "cases/probes.hpp"
 
+#include <opdock/derivative.hpp>
+
 #include <fmt/format.h>
 
 namespace opdock::conformance {
@@ -10,13 +12,21 @@ using enum Arrangement;
 /// No size of 1, which would hide a stride, and one size that fills a vector.
 Sizes roomy() { return {.lengths = {9, 12, 16, 19, 32, 37}, .others = {2, 5}, .budget = 48}; }
 
+/// Under autograd a composite expands, so a plugin's override has no part in its gradient.
+bool has_gradient(const Operator& op) {
+  if (op.schema().kind == OpKind::kComposite) return false;
+  const Derivative* derivative = find_derivative(op);
+  return derivative != nullptr ? !derivative->formulas.empty() : op.has_decomposition();
+}
+
 class Planner {
  public:
   Planner(const Subject& subject, const Operator& op, const WrittenCase& written)
       : subject_(subject),
         arguments_(op.schema().arguments),
         letters_(written.letters),
-        elementwise_(letters_.size() == 1 && letters_[0].is_run()) {
+        elementwise_(letters_.size() == 1 && letters_[0].is_run()),
+        has_gradient_(has_gradient(op)) {
     for (size_t i = 0; i < arguments_.size(); ++i) {
       const Type type = arguments_[i].type;
       if (type == Type::kTensor || type == Type::kTensorList) tensors_.push_back(i);
@@ -29,6 +39,8 @@ class Planner {
     add_destinations();
     add_values();
     add_sequels();
+    add_gradient("gradient", kDense);
+    add_gradient("gradient-mixed", kMixed);
     return std::move(probes_);
   }
 
@@ -42,6 +54,7 @@ class Planner {
     add({.name = "infinite", .values = Values::kInfinite});
     add({.name = "bad-index", .sequel = Sequel::kBadIndices});
     if (!subject_.pointwise) add({.name = "constant", .sequel = Sequel::kConstants});
+    add_gradient("gradient", kDense);
     for (Probe& probe : probes_) probe.costly = true;
     return std::move(probes_);
   }
@@ -173,10 +186,21 @@ class Planner {
     if (!subject_.pointwise && tensors_.size() > 1) add_for_each_tensor(constant);
   }
 
+  /// Over fewer than four elements, the gradient of a norm or a softmax may be only rounding
+  /// errors.
+  void add_gradient(const char* name, Arrangement arrangement) {
+    if (!has_gradient_) return;
+    add({.name = name,
+         .sizes = {.lengths = {5, 9, 19}, .others = {4, 5}},
+         .arrangement = arrangement,
+         .gradient = true});
+  }
+
   const Subject& subject_;
   ListRef<Argument> arguments_;
   std::span<const Letter> letters_;
   bool elementwise_;
+  bool has_gradient_;
   std::vector<size_t> tensors_;
   std::vector<Probe> probes_;
 };

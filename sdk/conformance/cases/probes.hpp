@@ -40,6 +40,8 @@ struct Probe {
   Sequel sequel = Sequel::kNone;
   /// The argument is a float32 number beside tensors of a half type.
   bool wide_number = false;
+  /// It checks the gradients of the first result, and not the results.
+  bool gradient = false;
   bool costly = false;
 
   bool applies_to(const Draft::Slot& slot) const { return !argument || *argument == slot.position; }

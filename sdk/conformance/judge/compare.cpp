@@ -1,14 +1,12 @@
 #include "judge/compare.hpp"
 
-#include <opdock/describe.hpp>
-
 #include <fmt/format.h>
 
 #include <cmath>
 #include <cstring>
 #include <limits>
 
-#include "elements.hpp"
+#include "judge/errors.hpp"
 
 namespace opdock::conformance {
 namespace {
@@ -53,17 +51,13 @@ class Bound {
 
   /// The error over what is allowed, so that up to 1 passes.
   double excess(int64_t i, double wanted, double got) const {
-    if (got == wanted || (std::isnan(got) && std::isnan(wanted))) return 0;
+    if (same_number(wanted, got)) return 0;
     if (std::abs(got - wanted) < surely_ * std::abs(wanted)) return 0;
     const long double size = scale(i);
     // An intermediate overflows in some sound kernels, and not in others.
     if (std::isfinite(size) && size > computed_.most()) return 0;
     if (std::isinf(wanted) && std::isnan(got) && std::isnan(size)) return 0;
-    if (!std::isfinite(wanted) || std::isnan(got)) return kInfinity;
-    const double error =
-        std::isinf(got) ? stored_.most() - (got > 0 ? wanted : -wanted) : std::abs(got - wanted);
-    const double ratio = error / allowed(i, wanted);
-    return std::isnan(ratio) ? kInfinity : ratio;
+    return error_ratio(wanted, got, stored_, allowed(i, wanted));
   }
 
  private:
@@ -100,19 +94,6 @@ bool same(const Scalar& wanted, const Scalar& got, bool signed_zeros) {
   return a == b && (!signed_zeros || std::signbit(a) == std::signbit(b));
 }
 
-/// A NaN's sign means nothing, and differs between processors.
-std::string describe_number(const Scalar& number) {
-  return std::isnan(number.to_double()) ? "nan" : describe(number);
-}
-
-std::string describe_index(const Tensor& tensor, int64_t flat) {
-  Dims index(tensor.sizes());
-  for (size_t d = index.size(); d-- > 0; flat /= tensor.sizes()[d]) {
-    index[d] = flat % tensor.sizes()[d];
-  }
-  return describe_list(index);
-}
-
 /// ", for self = 1, other = 2"
 std::string describe_inputs(const Call& call, int64_t i) {
   std::string text;
@@ -136,9 +117,7 @@ std::string compare_result(const Subject& subject, const Expected& expected, siz
                          static_cast<size_t>(actual.numel() * element_size(actual.dtype()))) == 0) {
     return {};
   }
-  int64_t wrong = 0;
-  int64_t worst = 0;
-  double worst_excess = 1;
+  Errors errors;
   for (int64_t i = 0; i < actual.numel(); ++i) {
     const Scalar a = element(wanted, i);
     const Scalar b = element(actual, i);
@@ -148,23 +127,15 @@ std::string compare_result(const Subject& subject, const Expected& expected, siz
     } else if (!same(a, b, !subject.tolerance)) {
       excess = kInfinity;
     }
-    wrong += excess > 1 ? 1 : 0;
-    if (excess <= worst_excess) continue;
-    worst_excess = excess;
-    worst = i;
+    errors.add(i, excess);
   }
-  if (wrong == 0) return {};
+  if (errors.count == 0) return {};
 
-  const Scalar want = element(wanted, worst);
-  std::string text =
-      fmt::format("{} of {} elements are wrong; at {}, expected {}", wrong, actual.numel(),
-                  describe_index(actual, worst), describe_number(want));
-  if (bound && std::isfinite(want.to_double())) {
-    text += fmt::format(" within {:.2g}", bound->allowed(worst, want.to_double()));
-  }
-  text += " but got " + describe_number(element(actual, worst));
-  if (subject.pointwise) text += describe_inputs(expected.call, worst);
-  return text;
+  const double want = element(wanted, errors.worst).to_double();
+  std::optional<double> allowed;
+  if (bound) allowed = bound->allowed(errors.worst, want);
+  const std::string text = errors.describe(wanted, actual, allowed);
+  return subject.pointwise ? text + describe_inputs(expected.call, errors.worst) : text;
 }
 
 }  // namespace

@@ -8,8 +8,9 @@ namespace opdock::conformance {
 namespace {
 
 Call in_float64(const Call& call) {
-  Call wide = call.with_tensors(
-      [](const Tensor& tensor) { return is_floating(tensor.dtype()) ? widened(tensor) : tensor; });
+  Call wide = call.with_tensors([](const Tensor& tensor) {
+    return is_floating(tensor.dtype()) ? converted(tensor, kFloat64) : tensor;
+  });
   for (Value& arg : wide.args) {
     if (arg.ref().type() == Type::kDType) arg = Value(ValueRef(kFloat64));
   }

@@ -19,6 +19,7 @@ Json operator_json(const OperatorReport& op) {
   for (const auto& [dtype, tally] : op.dtypes) {
     result["dtypes"][std::string(name(dtype))] = with_counts({}, tally);
   }
+  result["gradients"] = with_counts({}, op.gradients);
   result["failures"] = Json::array();
   for (const Failure& failure : op.failures) {
     result["failures"].push_back({{"case", failure.case_id},
@@ -38,6 +39,7 @@ std::string to_json(const Report& report) {
                              {"plugin_is_oracle", report.plugin_is_oracle},
                              {"ok", report.ok()}},
                             report.total());
+  result["gradients"] = with_counts({}, report.gradients());
   result["operators"] = Json::array();
   for (const OperatorReport& op : report.operators) {
     result["operators"].push_back(operator_json(op));

@@ -38,7 +38,20 @@ std::string remark(const OperatorReport& op) {
     if (tally.passed == 0) untested = untested | dtype;
   }
   if (!failed.empty()) return "  fails in " + describe(failed);
+  if (op.gradients.failed > 0) return "  fails only in gradients";
   return untested.empty() || op.total().passed == 0 ? "" : "  lacks " + describe(untested);
+}
+
+int64_t count_of(const Tally& tally) { return tally.passed + tally.unsupported + tally.failed; }
+
+std::string describe_counts(const Tally& tally) {
+  return fmt::format("{} passed, {} unsupported, {} failed", tally.passed, tally.unsupported,
+                     tally.failed);
+}
+
+/// "6/8" if six of eight cases passed.
+std::string share_passed(const Tally& tally) {
+  return count_of(tally) == 0 ? "-" : fmt::format("{}/{}", tally.passed, count_of(tally));
 }
 
 std::string table(const Report& report) {
@@ -46,8 +59,10 @@ std::string table(const Report& report) {
   for (const OperatorReport& op : report.operators) {
     if (op.has_kernel) width = std::max(width, op.name.size());
   }
-  const auto row = [&](std::string_view name, auto passed, auto unsupported, auto failed) {
-    return fmt::format("{:{}}  {:>6}  {:>11}  {:>6}", name, width, passed, unsupported, failed);
+  const auto row = [&](std::string_view name, auto passed, auto unsupported, auto failed,
+                       std::string_view gradients) {
+    return fmt::format("{:{}}  {:>6}  {:>11}  {:>6}  {:>9}", name, width, passed, unsupported,
+                       failed, gradients);
   };
   std::string text;
   int missing = 0;
@@ -57,9 +72,12 @@ std::string table(const Report& report) {
       continue;
     }
     const Tally tally = op.total();
-    text += row(op.name, tally.passed, tally.unsupported, tally.failed) + remark(op) + "\n";
+    text +=
+        row(op.name, tally.passed, tally.unsupported, tally.failed, share_passed(op.gradients)) +
+        remark(op) + "\n";
   }
-  if (!text.empty()) text = row("operator", "passed", "unsupported", "failed") + "\n" + text;
+  if (!text.empty())
+    text = row("operator", "passed", "unsupported", "failed", "gradients") + "\n" + text;
   if (missing == 0) return text;
   return text + fmt::format("no kernel for {} operator{}, which --json lists\n", missing,
                             missing == 1 ? "" : "s");
@@ -77,8 +95,10 @@ std::string to_text(const Report& report) {
         "That checks its layouts, dtypes and writes, and not its formulas.\n";
   }
   const Tally total = report.total();
-  text += fmt::format("{}, seed {}: {} passed, {} unsupported, {} failed\n", report.plugin,
-                      report.seed, total.passed, total.unsupported, total.failed);
+  text += fmt::format("{}, seed {}: {}\n", report.plugin, report.seed, describe_counts(total));
+  if (count_of(report.gradients()) > 0) {
+    text += fmt::format("of these, gradients: {}\n", describe_counts(report.gradients()));
+  }
   if (total.passed + total.failed == 0) {
     text += "No kernel of the plugin was tested, so the run fails.\n";
   }

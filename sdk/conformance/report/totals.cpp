@@ -10,7 +10,7 @@ Tally& Tally::operator+=(const Tally& other) {
 }
 
 Tally OperatorReport::total() const {
-  Tally sum;
+  Tally sum = gradients;
   for (const auto& [dtype, tally] : dtypes) sum += tally;
   return sum;
 }
@@ -18,6 +18,12 @@ Tally OperatorReport::total() const {
 Tally Report::total() const {
   Tally sum;
   for (const OperatorReport& op : operators) sum += op.total();
+  return sum;
+}
+
+Tally Report::gradients() const {
+  Tally sum;
+  for (const OperatorReport& op : operators) sum += op.gradients;
   return sum;
 }
 

@@ -66,12 +66,8 @@ class Check {
     std::string cause = find_damage();
     if (cause.empty()) cause = judge(answer);
     if (cause.empty()) return {Verdict::kPassed};
-    return {Verdict::kFailed,
-            {.case_id = {},
-             .cause = std::move(cause),
-             .call = std::string(call_.op->name()),
-             .arguments = arguments.empty() ? call_.describe_arguments() : arguments,
-             .command = {}}};
+    return failed(call_, std::move(cause),
+                  arguments.empty() ? call_.describe_arguments() : arguments);
   }
 
  private:
@@ -124,6 +120,15 @@ class Check {
 };
 
 }  // namespace
+
+Outcome failed(const Call& call, std::string cause, std::vector<std::string> arguments) {
+  return {Verdict::kFailed,
+          {.case_id = {},
+           .cause = std::move(cause),
+           .call = std::string(call.op->name()),
+           .arguments = std::move(arguments),
+           .command = {}}};
+}
 
 bool has_destination(const Case& of) {
   return of.probe.destination <= Destination::kGuarded ||

@@ -20,6 +20,8 @@ struct Outcome {
   Failure failure = {};  ///< with no id or command
 };
 
+Outcome failed(const Call& call, std::string cause, std::vector<std::string> arguments);
+
 /// Whether the operator has the variant that the case's probe calls.
 bool has_destination(const Case& of);
 

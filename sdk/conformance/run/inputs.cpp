@@ -20,9 +20,15 @@ int64_t count_of(IntList sizes) {
 
 }  // namespace
 
+Recipe draw_recipe(const Case& of, Random& random) {
+  return {of.dtype, of.variant, draw_letters(of.written.letters, of.probe.sizes, random),
+          random.bits()};
+}
+
 bool probe_suits(const Case& of, const Draft& draft) {
   const Probe& probe = of.probe;
   if (probe.wide_number && !is_half(draft.dtype())) return false;
+  if (probe.gradient && !is_floating(draft.dtype())) return false;
   if (draft.slots().empty()) {
     return probe.values == Values::kOrdinary && !probe.argument &&
            (probe.sequel <= Sequel::kRepeat || probe.sequel == Sequel::kNeighbours);

@@ -5,6 +5,8 @@
 
 namespace opdock::conformance {
 
+Recipe draw_recipe(const Case& of, Random& random);
+
 /// Whether the case's probe can make a difference to this call.
 bool probe_suits(const Case& of, const Draft& draft);
 

@@ -96,7 +96,7 @@ std::string command_start(const Target& target, const Options& options) {
 
 void record(OperatorReport& report, const Case& of, Outcome outcome, const std::string& command) {
   if (outcome.verdict == Verdict::kNoCase) return;
-  Tally& tally = report.dtypes[of.dtype];
+  Tally& tally = of.probe.gradient ? report.gradients : report.dtypes[of.dtype];
   if (outcome.verdict != Verdict::kFailed) {
     ++(outcome.verdict == Verdict::kPassed ? tally.passed : tally.unsupported);
     return;
@@ -147,7 +147,7 @@ Report run(const Config& config, const Options& options) {
           "FAILED {}\n  the process exited or crashed\n  repeat: {}\n", of.id, command));
       record(part, of, run_case(target, of, options.seed), command);
     });
-    if (!part.dtypes.empty()) report.operators.push_back(std::move(part));
+    if (part.total() != Tally()) report.operators.push_back(std::move(part));
   }
   if (!found && !options.case_id.empty()) {
     fail("there is no case \"{}\"{}; an id looks like aten::mm/float32/1/small", options.case_id,

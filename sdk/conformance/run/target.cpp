@@ -41,14 +41,28 @@ BackendConfig entry_for(const Config& config, const std::string& plugin) {
   return entry;
 }
 
-/// How many of the operator's calls have gone past the preferred backend's kernel.
-uint64_t detours(const Router& router, const Operator& op) {
-  if (op.schema().kind == OpKind::kComposite) return router.expansions(op);
+/// How many calls of `op`, or of any operator if it is null, have gone past the preferred backend's
+/// kernel.
+uint64_t detours(const Router& router, const Operator* op) {
+  if (op != nullptr && op->schema().kind == OpKind::kComposite) return router.expansions(*op);
   uint64_t calls = 0;
   for (const Fallback& fallback : router.fallbacks()) {
-    if (fallback.op == &op) calls += fallback.calls;
+    if (op == nullptr || fallback.op == op) calls += fallback.calls;
   }
   return calls;
+}
+
+Answer answer_on(const Router& router, const Operator* watched, const Work& work) {
+  const UseBackends use(router);
+  const uint64_t before = detours(router, watched);
+  Answer answer;
+  try {
+    answer.results = work();
+  } catch (const Error& error) {
+    answer.error = error;
+  }
+  answer.served = detours(router, watched) == before;
+  return answer;
 }
 
 }  // namespace
@@ -73,18 +87,16 @@ DTypeSet Target::dtypes(const Operator& op) const {
   return kernel != nullptr ? kernel->dtypes : DTypeSet();
 }
 
+const Router& Target::router_for(const Operator& op) const {
+  return op.name() == kCopy ? *alone_ : *helped_;
+}
+
 Answer Target::answer(const Operator& op, const Call& call) const {
-  const Router& router = op.name() == kCopy ? *alone_ : *helped_;
-  const UseBackends use(router);
-  const uint64_t before = detours(router, op);
-  Answer answer;
-  try {
-    answer.results = call.run();
-  } catch (const Error& error) {
-    answer.error = error;
-  }
-  answer.served = detours(router, op) == before;
-  return answer;
+  return answer_on(router_for(op), &op, [&] { return call.run(); });
+}
+
+Answer Target::answer_all(const Operator& op, const Work& work) const {
+  return answer_on(router_for(op), nullptr, work);
 }
 
 }  // namespace opdock::conformance

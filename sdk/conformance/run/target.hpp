@@ -13,6 +13,8 @@ struct Answer {
   std::optional<Error> error = {};
 };
 
+using Work = std::function<std::vector<Tensor>()>;
+
 /// The plugin under test, and the reference beside it. Of the user's config, only the plugin paths
 /// and the plugin's options count.
 class Target {
@@ -29,8 +31,12 @@ class Target {
 
   /// `call` is of `op` or of one of its variants.
   Answer answer(const Operator& op, const Call& call) const;
+  /// For `work` that calls `op` and other operators. It is served if none of them falls back.
+  Answer answer_all(const Operator& op, const Work& work) const;
 
  private:
+  const Router& router_for(const Operator& op) const;
+
   const Router* reference_;
   const Router* alone_;
   const Router* helped_;  ///< the reference makes the copies that the core needs around a kernel

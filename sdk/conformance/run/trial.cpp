@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "run/gradients.hpp"
+
 namespace opdock::conformance {
 namespace {
 
@@ -18,23 +20,19 @@ class Trial {
 
   Outcome run() && {
     for (int draw = 0; draw < kDraws && outcome_.verdict == Verdict::kNoCase; ++draw) {
-      recipe_ = draw_recipe();
+      recipe_ = draw_recipe(case_, random_);
       if (!probe_suits(case_, Draft(case_.op, case_.written, recipe_))) continue;
       if (!target_.dtypes(case_.op).contains(case_.dtype)) return {Verdict::kUnsupported};
       Inputs inputs(case_, recipe_, probe_.arrangement, random_);
-      outcome_ = check_call(target_, case_, inputs, random_,
-                            probe_.sequel == Sequel::kRepeat ? kRepeats : 1);
+      outcome_ = probe_.gradient ? check_gradients(target_, case_, inputs.call(), random_)
+                                 : check_call(target_, case_, inputs, random_,
+                                              probe_.sequel == Sequel::kRepeat ? kRepeats : 1);
       if (outcome_.verdict == Verdict::kPassed) run_sequel(inputs);
     }
     return std::move(outcome_);
   }
 
  private:
-  Recipe draw_recipe() {
-    return {case_.dtype, case_.variant, draw_letters(case_.written.letters, probe_.sizes, random_),
-            random_.bits()};
-  }
-
   /// A later call, which counts only while all is well. `change` says how it came about.
   void then(Inputs& inputs, std::string_view change) {
     if (outcome_.verdict != Verdict::kPassed) return;
@@ -100,7 +98,7 @@ class Trial {
   void follow_another_dtype() {
     const std::vector<DType> dtypes = listed(case_.written.dtypes & target_.dtypes(case_.op));
     const auto next = std::ranges::upper_bound(dtypes, case_.dtype);
-    Recipe recipe = draw_recipe();
+    Recipe recipe = draw_recipe(case_, random_);
     recipe.dtype = next != dtypes.end() ? *next : dtypes.front();
     Inputs other(case_, recipe, Arrangement::kDense, random_);
     check_call(target_, case_, other, random_, 1);

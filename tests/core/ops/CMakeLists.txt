@@ -2,3 +2,5 @@
 opdock_add_test(ops_test
   SOURCES random_test.cpp views_test.cpp writes_test.cpp
   LIBRARIES opdock::opdock)
+
+add_subdirectory(properties)

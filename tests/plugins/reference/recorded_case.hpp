@@ -5,6 +5,7 @@
 //   results   PyTorch's tensors, or else
 //   refused   why PyTorch gave none
 //   within    [relative, absolute] tolerance; without it, floats must be identical
+//   gradients of the first result, by argument, in row-major order; `gradients_within` bounds them
 //
 // A tensor is {DTYPE: values, sizes, strides, offset, view_of}, and is contiguous if it has no
 // strides. `view_of` is the first argument that has the same storage. An argument's values fill its

@@ -1,7 +1,9 @@
 #include "replay.hpp"
 
+#include <opdock/autograd.hpp>
 #include <opdock/describe.hpp>
 
+#include <array>
 #include <cmath>
 #include <cstring>
 
@@ -50,20 +52,23 @@ bool agree(Scalar got, Scalar wanted, const Json& within) {
          std::max(within[0].get<double>() * std::abs(b), within[1].get<double>());
 }
 
+std::string compare_elements(const Tensor& got, const Json& values, const Json& within) {
+  for (int64_t i = 0; i < std::ssize(values); ++i) {
+    const Scalar value =
+        Scalar::load(static_cast<const char*>(got.data()) + byte_offset(got, i), got.dtype());
+    if (!agree(value, number_in(values[i]).rounded_to(got.dtype()), within)) {
+      return "element " + std::to_string(i) + " is " + describe(value) + ", not " + values[i].dump();
+    }
+  }
+  return "";
+}
+
 std::string compare_values(const Tensor& got, const Json& wanted, const Json& within) {
   const DType dtype = dtype_in(wanted);
   if (got.dtype() != dtype) return "another dtype: " + describe(got);
   if (got.sizes() != sizes_in(wanted).list()) return "other sizes: " + describe(got);
-  const Json& values = wanted[name(dtype)];
-  for (int64_t i = 0; i < std::ssize(values); ++i) {
-    const Scalar value =
-        Scalar::load(static_cast<const char*>(got.data()) + byte_offset(got, i), dtype);
-    if (!agree(value, number_in(values[i]).rounded_to(dtype), within)) {
-      return "another value: element " + std::to_string(i) + " is " + describe(value) + ", not " +
-             values[i].dump();
-    }
-  }
-  return "";
+  const std::string found = compare_elements(got, wanted[name(dtype)], within);
+  return found.empty() ? "" : "another value: " + found;
 }
 
 std::string compare_layout(const Tensor& got, const Json& wanted,
@@ -85,6 +90,41 @@ std::string compare_layout(const Tensor& got, const Json& wanted,
     }
   }
   return "";
+}
+
+/// The gradient that the recorder gave the result.
+Tensor seed_for(const Tensor& result) {
+  constexpr std::array kSeed{1.0, -0.5, 2.0, 0.25, -1.5};
+  Tensor seed = allocate_tensor(result.sizes(), result.dtype());
+  auto* bytes = static_cast<char*>(seed.mutable_data());
+  for (int64_t i = 0; i < seed.numel(); ++i) {
+    Scalar(kSeed[i % kSeed.size()]).store(bytes + byte_offset(seed, i), seed.dtype());
+  }
+  return seed;
+}
+
+std::string compare_gradients(const Json& recorded, const Operator& op,
+                              const std::vector<ValueRef>& args) try {
+  const Json& wanted = recorded["gradients"];
+  std::vector<std::string> names;
+  std::vector<Tensor> leaves;
+  for (size_t i = 0; i < args.size(); ++i) {
+    if (!wanted.contains(op.schema().arguments[i].name)) continue;
+    names.emplace_back(op.schema().arguments[i].name);
+    leaves.push_back(set_requires_grad(args[i].tensor()));
+  }
+  const Tensor result = op.call(args)[0].tensor();
+  const std::vector<Tensor> gradients = grad(result, leaves, {.grad_outputs = {seed_for(result)}});
+  for (size_t i = 0; i < names.size(); ++i) {
+    const std::string found =
+        describe(gradients[i]) != describe(leaves[i])
+            ? describe(gradients[i])
+            : compare_elements(gradients[i], wanted[names[i]], recorded["gradients_within"]);
+    if (!found.empty()) return "another gradient of " + names[i] + ": " + found;
+  }
+  return "";
+} catch (const Error& error) {
+  return std::string("no gradient: ") + error.what();
 }
 
 }  // namespace
@@ -119,7 +159,7 @@ std::string disagreement(const Json& recorded) {
   for (size_t i = 0; i < results.size() && found.empty(); ++i) {
     found = compare_layout(results[i].tensor(), wanted[i], args);
   }
-  return found;
+  return found.empty() && recorded.contains("gradients") ? compare_gradients(recorded, *op, args) : found;
 }
 
 }  // namespace opdock::test

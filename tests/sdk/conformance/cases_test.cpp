@@ -31,10 +31,7 @@ TEST(Cases, EachWrittenOnePassesItsShapeRuleInEachDType) {
       if (!leads) return;
       bool valid = false;
       for (int draw = 0; draw < 8 && !valid; ++draw) {
-        const Recipe recipe{of.dtype, of.variant,
-                            draw_letters(of.written.letters, of.probe.sizes, random),
-                            random.bits()};
-        const Inputs inputs(of, recipe, Arrangement::kDense, random);
+        const Inputs inputs(of, draw_recipe(of, random), Arrangement::kDense, random);
         const std::optional<Expected> expected =
             expect(reference, subject, inputs.call(), of.dtype);
         valid = expected && !expected->results.empty();

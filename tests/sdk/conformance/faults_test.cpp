@@ -69,6 +69,9 @@ constexpr Planted kPlanted[] = {
     {"storage-key", "addmm", "/constant-mat2", "with constants from elsewhere in the same"},
     {"flaky", "_softmax", "/repeated", "but got 2"},
     {"refuses", "relu", "/small", "the call failed: aten::relu: not today"},
+    {"open-at-zero", "relu", "/gradient", "in the gradient of self, "},
+    {"backward-refuses", "relu", "/gradient",
+     "backward failed: aten::threshold_backward: no train"},
 };
 
 class Faults : public testing::TestWithParam<Planted> {};
@@ -94,7 +97,7 @@ TEST(SoundKernels, Pass) {
   const Report report = run_faulty("", {});
   EXPECT_TRUE(report.ok()) << to_text(report);
   const auto is_tested = [](const OperatorReport& op) { return op.total().passed > 0; };
-  EXPECT_EQ(std::ranges::count_if(report.operators, is_tested), 13);
+  EXPECT_EQ(std::ranges::count_if(report.operators, is_tested), 14);
 }
 
 TEST(FaultsDeathTest, ACrashOrAnExitNamesItsCase) {

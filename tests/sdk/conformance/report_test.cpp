@@ -44,6 +44,22 @@ TEST(Counts, AFallbackIsNoPass) {
   EXPECT_TRUE(run_faulty("", {.case_id = "aten::sum.dim_IntList/bfloat16/4.3/mixed"}).ok());
 }
 
+TEST(Counts, AGradientPassesOnlyIfBackwardNeedsNoFallback) {
+  // The plugin has threshold_backward, and no tanh_backward.
+  const Report report = run_faulty("", {.ops = {"relu", "tanh"}});
+  EXPECT_EQ(report.operators[0].gradients.passed, 3);
+  EXPECT_EQ(report.operators[1].gradients.passed, 0);
+  EXPECT_GE(report.operators[1].gradients.unsupported, 3);
+  EXPECT_THAT(to_text(report), HasSubstr("of these, gradients: 3 passed, "));
+}
+
+TEST(Counts, AFaultInBackwardFailsOnlyGradients) {
+  const Report report = run_faulty("open-at-zero", {.ops = {"relu"}});
+  EXPECT_EQ(report.total().failed, 3);
+  EXPECT_EQ(report.gradients().failed, 3);
+  EXPECT_THAT(to_text(report), HasSubstr("fails only in gradients"));
+}
+
 TEST(Counts, AnExpansionIsNoPassOfTheOverride) {
   // It expands to native_layer_norm, which the plugin serves with no fallback.
   EXPECT_EQ(run_faulty("declines", {.ops = {"layer_norm"}}).total().passed, 0);
@@ -170,13 +186,15 @@ TEST(Json, HoldsCountsAndFailures) {
   report.operators.push_back({"aten::relu",
                               {{kFloat32, {.passed = 2, .unsupported = 3, .failed = 1}}},
                               {{"id", "bad \xFF", "aten::relu_", {"self: 1"}, "again"}}});
+  report.operators[0].gradients = {.passed = 4};
   std::string json = to_json(report);
   std::erase_if(json, [](char c) { return c == ' ' || c == '\n'; });
-  const std::string counts = R"("passed":2,"unsupported":3,"failed":1)";
-  EXPECT_EQ(json, R"({"plugin":"acme","seed":7,"plugin_is_oracle":false,"ok":false,)" + counts +
-                      R"(,"operators":[{"name":"aten::relu","has_kernel":true,)" + counts +
-                      R"(,"dtypes":{"float32":{)" + counts +
-                      "}},\"failures\":[{\"case\":\"id\",\"cause\":\"bad\uFFFD\"," +
+  const std::string total = R"("passed":6,"unsupported":3,"failed":1)";
+  const std::string gradients = R"("gradients":{"passed":4,"unsupported":0,"failed":0})";
+  EXPECT_EQ(json, R"({"plugin":"acme","seed":7,"plugin_is_oracle":false,"ok":false,)" + total +
+                      "," + gradients + R"(,"operators":[{"name":"aten::relu","has_kernel":true,)" +
+                      total + R"(,"dtypes":{"float32":{"passed":2,"unsupported":3,"failed":1}},)" +
+                      gradients + ",\"failures\":[{\"case\":\"id\",\"cause\":\"bad\uFFFD\"," +
                       R"("call":"aten::relu_","arguments":["self:1"],"command":"again"}]}]})");
 }
 

@@ -34,6 +34,7 @@ struct Tally {
   int64_t failed = 0;
 
   Tally& operator+=(const Tally& other);
+  bool operator==(const Tally& other) const = default;
 };
 
 struct Failure {
@@ -46,9 +47,10 @@ struct Failure {
 
 struct OperatorReport {
   std::string name;
-  std::map<DType, Tally> dtypes = {};
+  std::map<DType, Tally> dtypes = {};  ///< the cases that check results
   std::vector<Failure> failures = {};
   bool has_kernel = true;
+  Tally gradients = {};  ///< the cases that check gradients
 
   Tally total() const;
 };
@@ -60,6 +62,8 @@ struct Report {
   std::vector<OperatorReport> operators = {};
 
   Tally total() const;
+  /// The part of the total that checks gradients.
+  Tally gradients() const;
   /// No case failed, and at least one passed.
   bool ok() const;
 };

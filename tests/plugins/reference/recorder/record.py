@@ -6,6 +6,7 @@ import math
 import torch
 
 from .case import Tensor, dense_strides, reach
+from .gradients import gradients
 
 REFUSALS = (RuntimeError, IndexError, ValueError, TypeError)
 
@@ -137,6 +138,18 @@ def tolerance(case, tensors):
     return [float(f"{relative:.1g}"), float(f"{relative * case.floor:.1g}") or 0]
 
 
+def gradients_text(case, tensors):
+    found = gradients(schema_of(case.op), arguments_of(case), lambda args: outcome(case, args))
+    if not found:
+        return {}
+    eps = max(torch.finfo(t.dtype).eps for t in tensors if t.is_floating_point())
+    relative = eps * (4 if eps > 1e-4 else 16)
+    sizes = (g.nan_to_num(0, 0, 0).abs().max().item() for g in found.values() if g.numel())
+    within = [float(f"{relative * scale:.1g}") for scale in (1, max([1, *sizes]))]
+    values = {name: element_texts(gradient) for name, gradient in found.items()}
+    return {"gradients": values, "gradients_within": within}
+
+
 def cause_of(error, keep_message):
     causes = (cause for cause, words in CAUSES.items() if any(w in str(error) for w in words))
     cause = next(causes, type(error).__name__)
@@ -150,6 +163,7 @@ def record(case, keep_message):
     if isinstance(results, Exception):
         return line | {"refused": cause_of(results, keep_message)}
     line["results"] = [result_text(result, args, case.specified) for result in results]
+    tensors = [t for t in args + results if torch.is_tensor(t)]
     if case.floor is not None and results[0].is_floating_point():
-        line["within"] = tolerance(case, [t for t in args + results if torch.is_tensor(t)])
-    return line
+        line["within"] = tolerance(case, tensors)
+    return line | (gradients_text(case, tensors) if case.specified else {})

@@ -52,6 +52,14 @@ void relu(Call& call, In self, Out out) {
   if (has(call, "scratch")) at(self, 0) = at(out, 0);
 }
 
+void threshold_backward(Call& call, In grad_output, In self, Scalar threshold, Out out) {
+  if (has(call, "backward-refuses")) fail(OPDOCK_UNSUPPORTED, "no training");
+  const auto least = threshold.as<float>();
+  map<float>(out, grad_output, self, [&](float grad, float x) {
+    return (has(call, "open-at-zero") ? x < least : x <= least) ? 0 : grad;
+  });
+}
+
 void tanh(Call& call, In self, Out out) {
   map<float>(out, self, [&](float x) {
     if (has(call, "overflow") && std::abs(x) > 9) return std::sinh(x) / std::cosh(x);
@@ -126,6 +134,7 @@ void sum(Call& call, In self, Ints /*dim*/, bool /*keepdim*/, Out out) {
 
 void add_loops(Plugin& plugin) {
   plugin.impl(aten::relu, relu, {.dtypes = {f32}})
+      .impl(aten::threshold_backward, threshold_backward, {.dtypes = {f32}})
       .impl(aten::tanh, tanh, {.dtypes = {f32}})
       .impl(aten::gelu, gelu, {.dtypes = {f32}})
       .impl(aten::mul_Tensor, mul, {.dtypes = {i64, f16}, .wide_numbers = true})
