@@ -19,6 +19,15 @@ add_library(opdock_core SHARED
   registry.cpp
   router.cpp
   shared_library.cpp
+  symbolic/describe.cpp
+  symbolic/fake_tensor.cpp
+  symbolic/guards.cpp
+  symbolic/polynomial.cpp
+  symbolic/prove.cpp
+  symbolic/rewrite.cpp
+  symbolic/shape_env.cpp
+  symbolic/solver.cpp
+  symbolic/sym_int.cpp
   table/definition.cpp
   table/dispatch.cpp
   table/dump.cpp
@@ -42,7 +51,3 @@ target_link_libraries(opdock_core
 target_link_options(opdock_core PRIVATE LINKER:-z,nodelete)
 # A linker with a sysroot, such as conda's, does not follow our rpath to the libraries that we need.
 target_link_options(opdock_core INTERFACE LINKER:-rpath-link,$<TARGET_FILE_DIR:yaml-cpp::yaml-cpp>)
-
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/symbolic/CMakeLists.txt)
-  add_subdirectory(symbolic)
-endif()

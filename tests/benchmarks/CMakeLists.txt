@@ -11,7 +11,8 @@ add_dependencies(opdock_benchmarks opdock_plugins)
 
 # One side's programs. Each side has its own process, because each brings an OpenMP runtime.
 function(add_side side library plugin)
-  add_executable(${side}_cases main.cpp small_cases.cpp large_cases.cpp ${side}/calls.cpp)
+  add_executable(${side}_cases main.cpp autograd_cases.cpp small_cases.cpp large_cases.cpp
+    ${side}/calls.cpp)
   add_executable(${side}_start start.cpp)
   foreach(program ${side}_cases ${side}_start)
     target_include_directories(${program} PRIVATE ${side})
@@ -34,6 +35,15 @@ add_dependencies(empty_plugin bench_generated)
 opdock_add_plugin(acme SOURCES opdock/one_kernel.cpp)
 add_side(opdock opdock::opdock empty_plugin)
 target_link_libraries(opdock_cases PRIVATE bench_ops)
+target_sources(opdock_cases PRIVATE opdock/modes.cpp)
+
+# The sides that PyTorch's Python runs beside.
+foreach(work tracing training)
+  add_executable(opdock_${work} ${work}.cpp)
+  target_include_directories(opdock_${work} PRIVATE ../support/include)
+  target_link_libraries(opdock_${work} PRIVATE opdock::opdock)
+  add_dependencies(opdock_benchmarks opdock_${work})
+endforeach()
 
 if(OPDOCK_LIBTORCH)
   add_library(libtorch INTERFACE)
@@ -51,8 +61,3 @@ if(OPDOCK_LIBTORCH)
   add_side(libtorch libtorch libtorch_empty)
   target_link_libraries(libtorch_cases PRIVATE libtorch_ops)
 endif()
-
-file(GLOB parts CONFIGURE_DEPENDS *.cmake)
-foreach(part IN LISTS parts)
-  include(${part})
-endforeach()

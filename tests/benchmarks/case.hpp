@@ -33,6 +33,7 @@ inline Tensor channels_last(int64_t n, int64_t c, int64_t h, int64_t w) {
   return permute(randn({n, h, w, c}), {0, 3, 1, 2});
 }
 
+void add_autograd_cases();
 void add_small_cases();
 void add_large_cases();
 /// The typed and the boxed call of an empty kernel, which each side makes in its own way.

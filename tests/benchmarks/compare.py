@@ -3,10 +3,11 @@
 import argparse
 from pathlib import Path
 
+import modes
 import operators
 import process
 
-PARTS = ["call", "small", "large", "process"]
+PARTS = ["call", "modes", "autograd", "small", "large", "process"]
 
 
 def main():
@@ -25,6 +26,8 @@ def main():
         print(f"\n## {part}\n", flush=True)
         if part == "process":
             process.compare(options)
+        elif part == "modes":
+            modes.compare(options)
         else:
             operators.compare(part, options)
 

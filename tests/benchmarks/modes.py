@@ -13,7 +13,7 @@ def compare(options):
 
     ours, peer = table.take_turns(
         options.rounds,
-        lambda: operators.time_cases("modes_cases", "modes", only(".")),
+        lambda: operators.time_cases("opdock_cases", "modes", only(".")),
         lambda: operators.time_cases("libtorch_cases", "call", only("boxed")),
     )
     boxed = statistics.median(turn["boxed"] for turn in peer)

@@ -2,10 +2,10 @@
 // The time includes freeing the graph. tracing.py has the same function for make_fx.
 #include <opdock/opdock.hpp>
 
-#include <algorithm>
-#include <chrono>
 #include <iostream>
 #include <map>
+
+#include "median_seconds.hpp"
 
 namespace {
 
@@ -31,14 +31,11 @@ int main(int argc, char** argv) try {
     for (size_t i = 0; i < operators / 8; ++i) x = block(x, in[1], in[2]);
     return x;
   };
-  std::vector<double> times(std::stoul(words.at(3)));
-  for (double& time : times) {
-    const auto start = std::chrono::steady_clock::now();
-    if (trace(function, inputs, options).nodes().size() != operators) return 1;
-    time = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  }
-  std::ranges::sort(times);
-  std::cout << times.at(times.size() / 2) << '\n';
+  std::cout << median_seconds(std::stoul(words.at(3)), [&] {
+    if (trace(function, inputs, options).nodes().size() != operators) {
+      throw std::logic_error("the graph has another number of nodes");
+    }
+  }) << '\n';
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 2;

@@ -18,7 +18,9 @@ size_t position_in(TensorList list, const Tensor& tensor) {
   return static_cast<size_t>(std::ranges::find_if(list, same) - list.begin());
 }
 
-bool contains(TensorList list, const Tensor& tensor) { return position_in(list, tensor) < list.size(); }
+bool contains(TensorList list, const Tensor& tensor) {
+  return position_in(list, tensor) < list.size();
+}
 
 size_t count_sharing(TensorList list, const Tensor& tensor) {
   return static_cast<size_t>(std::ranges::count_if(
@@ -100,12 +102,14 @@ class FunctionNode final : public Node {
 
   void backward(const Step& step) override {
     if (step.grads.back().defined()) {
-      fail(ErrorCode::kUnsupported,
-           "a second derivative needs a saved tensor that is neither an input nor an output; return "
-           "it, compute it in backward, or list it in `constants`");
+      fail(
+          ErrorCode::kUnsupported,
+          "a second derivative needs a saved tensor that is neither an input nor an output; return "
+          "it, compute it in backward, or list it in `constants`");
     }
     BackwardContext context{{}, {step.wanted.begin(), step.wanted.end()}, state_};
-    for (size_t i = 0; i < saved().size(); ++i) context.saved.push_back(restore(i, step.create_graph));
+    for (size_t i = 0; i < saved().size(); ++i)
+      context.saved.push_back(restore(i, step.create_graph));
     std::vector<Tensor> grads(step.grads.begin(), step.grads.end() - 1);
     for (size_t i = 0; i < grads.size(); ++i) {
       if (grads[i].defined() || !outlines_[i].defined()) continue;
@@ -167,7 +171,8 @@ std::vector<Tensor> record(const CustomFunction& function, TensorList inputs) {
     if (contains(ran.written, output) && position_in(ran.outputs, output) == i) {
       note_written(output, std::move(edge));
     } else if (edge) {
-      const bool shares = count_sharing(inputs, output) > 0 || count_sharing(ran.outputs, output) > 1;
+      const bool shares =
+          count_sharing(inputs, output) > 0 || count_sharing(ran.outputs, output) > 1;
       if (Tensor alias = adopt_result(output, std::move(edge), shares); alias.defined()) {
         results[i] = std::move(alias);
       }

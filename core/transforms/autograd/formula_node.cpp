@@ -42,7 +42,8 @@ class FormulaNode final : public CallNode {
     if (saved_results_ > 1) set_outputs(2);
     for (size_t i = 0; saved_results_ >> i != 0; ++i) {
       if (!has_position(saved_results_, i)) continue;
-      const Tensor& result = op().schema().variant_of != nullptr ? call.args[0].tensor() : results[i].tensor();
+      const Tensor& result =
+          op().schema().variant_of != nullptr ? call.args[0].tensor() : results[i].tensor();
       if (i > 0) {
         save(result);
       } else {

@@ -22,7 +22,10 @@ std::vector<Edge> edges_of(TensorList tensors, const char* kind, bool allow_cons
     if (!tensors[i].defined()) fail("{} {} is None", kind, i);
     edges.push_back(history_of(tensors[i]));
     if (edges.back() || allow_constants) continue;
-    fail("{} {} requires no gradient; call set_requires_grad on the leaves, and use them outside NoGrad", kind, i);
+    fail(
+        "{} {} requires no gradient; call set_requires_grad on the leaves, and use them outside "
+        "NoGrad",
+        kind, i);
   }
   return edges;
 }
@@ -42,7 +45,8 @@ Tensor seed_for(const Tensor& output, const Tensor& given, size_t position) {
 
 std::vector<Tensor> seeds_for(TensorList outputs, const std::vector<Tensor>& given) {
   if (!given.empty() && given.size() != outputs.size()) {
-    fail("there are {} outputs and {} grad_outputs; give one for each", outputs.size(), given.size());
+    fail("there are {} outputs and {} grad_outputs; give one for each", outputs.size(),
+         given.size());
   }
   std::vector<Tensor> seeds;
   seeds.reserve(outputs.size());

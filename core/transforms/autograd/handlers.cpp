@@ -162,7 +162,8 @@ class Recording {
   bool is_written(const Tensor& result) const {
     bool found = false;
     if (call_.written == 0) return found;
-    for_each_written([&](const Tensor& tensor, bool /*recorded*/) { found |= tensor.is_same(result); });
+    for_each_written(
+        [&](const Tensor& tensor, bool /*recorded*/) { found |= tensor.is_same(result); });
     return found;
   }
 

@@ -11,7 +11,9 @@ struct Variable : Attachment {
   explicit Variable(Edge history) : Attachment(Key::kAutograd), edge(std::move(history)) {}
 
   /// Null until the tensor has a view. Threads may make the first views at once.
-  Family* family() const { return has_family.load(std::memory_order_acquire) ? owner.get() : nullptr; }
+  Family* family() const {
+    return has_family.load(std::memory_order_acquire) ? owner.get() : nullptr;
+  }
   void join(std::shared_ptr<Family> joined) {
     owner = std::move(joined);
     has_family.store(true, std::memory_order_release);
@@ -26,7 +28,8 @@ struct Variable : Attachment {
 namespace {
 
 std::unique_lock<std::mutex> lock_unless_sealed(Family& family) {
-  return family.seal == Seal::kNone ? std::unique_lock(family.mutex) : std::unique_lock<std::mutex>();
+  return family.seal == Seal::kNone ? std::unique_lock(family.mutex)
+                                    : std::unique_lock<std::mutex>();
 }
 
 Variable* own_variable(const Tensor& tensor) {

@@ -66,7 +66,8 @@ inline bool storage_owns_history(const Tensor& tensor) {
 
 /// Whether a call with these keys leaves real elements alone. A pure wrapper is fake to no effect.
 inline bool is_fake_call(KeySet keys) {
-  return thread_state.included.has(Key::kFake) || (keys.has(Key::kFake) && !keys.has(Key::kSubclass));
+  return thread_state.included.has(Key::kFake) ||
+         (keys.has(Key::kFake) && !keys.has(Key::kSubclass));
 }
 
 /// A tensor that a call is about to make views of.

@@ -8,7 +8,6 @@
 
 #include "fit.hpp"
 
-
 namespace opdock::autograd {
 namespace {
 
@@ -93,7 +92,8 @@ bool Pass::is_wanted(uint32_t slot) const {
 void Pass::schedule() {
   schedule_.resize(tasks_.size());
   std::iota(schedule_.rbegin(), schedule_.rend(), 0);
-  std::ranges::sort(schedule_, {}, [&](uint32_t i) { return std::pair(tasks_[i].node->order(), i); });
+  std::ranges::sort(schedule_, {},
+                    [&](uint32_t i) { return std::pair(tasks_[i].node->order(), i); });
   size_t widest = 0;
   for (const uint32_t i : schedule_) {
     Task& task = tasks_[i];

@@ -10,7 +10,8 @@ namespace {
 Region span_of(const Region& a, const Region& b) {
   Region span;
   span.offset = sym_min(a.offset, b.offset);
-  span.sizes.push_back(sym_max(sym_max(a.geometry().reach(), b.geometry().reach()) - span.offset, 0));
+  span.sizes.push_back(
+      sym_max(sym_max(a.geometry().reach(), b.geometry().reach()) - span.offset, 0));
   span.strides.push_back(1);
   return span;
 }
@@ -32,7 +33,8 @@ class Read final : public Node {
 
  private:
   void backward(const Step& step) override {
-    step.gradients[0] = derive::restride(step.grads[0], place.geometry(), inputs()[0].outline.geometry());
+    step.gradients[0] =
+        derive::restride(step.grads[0], place.geometry(), inputs()[0].outline.geometry());
   }
 };
 
@@ -78,7 +80,8 @@ bool Region::has_every_element_of(const Region& other) const {
 
 Edge Contents::read(const Region& place) const {
   if (!edge) return {};
-  auto [node, result] = Node::make<Read>({.inputs = 1, .bytes = bytes_for(region) + bytes_for(place)});
+  auto [node, result] =
+      Node::make<Read>({.inputs = 1, .bytes = bytes_for(region) + bytes_for(place)});
   node->add_input(edge, keep_region(*node, region, dtype));
   node->place = keep_region(*node, place, dtype);
   return std::move(result);
@@ -92,7 +95,8 @@ void Contents::write(const Region& place, const Edge& value) {
   }
   const Region span = span_of(region, place);
   Edge before = span.is_same(region) ? edge : read(span);
-  auto [node, result] = Node::make<Write>({.inputs = 2, .bytes = bytes_for(span) + bytes_for(place)});
+  auto [node, result] =
+      Node::make<Write>({.inputs = 2, .bytes = bytes_for(span) + bytes_for(place)});
   node->add_input(std::move(before), keep_region(*node, span, dtype));
   node->add_input(value, keep_region(*node, place, dtype));
   edge = std::move(result);

@@ -51,7 +51,8 @@ class RerunNode final : public CallNode {
 
   void finish(const Call& call, std::span<const Value> results) override {
     uint32_t count = 0;
-    for_each_output(plain_operator(op()), call.args, results, [&](const Tensor& /*output*/) { ++count; });
+    for_each_output(plain_operator(op()), call.args, results,
+                    [&](const Tensor& /*output*/) { ++count; });
     set_outputs(count);
   }
 
@@ -76,7 +77,8 @@ class RerunNode final : public CallNode {
       roots[i] = history_of(again[i]);
       seeds[i] = step.grads[i];
       // An in-place call rounds the result to its destination's dtype.
-      if (roots[i]) fit_gradient(seeds[i], {again[i].sym_sizes().data(), again[i].dim(), again[i].dtype()});
+      if (roots[i])
+        fit_gradient(seeds[i], {again[i].sym_sizes().data(), again[i].dim(), again[i].dtype()});
     }
     Pass pass(roots, targets);
     pass.run(seeds, step.create_graph, step.create_graph);

@@ -34,7 +34,7 @@ UseMode::UseMode(Mode& mode)
       stack_(thread_state.modes, mode),
       key_(Key::kMode) {}
 
-HideModes::HideModes(bool (*hides)(const Mode&))
+HideModes::HideModes(bool (*hides)(const Mode*))
     : stack_(thread_state.modes, hides), key_({}, unless_modes_remain()) {}
 
 std::vector<Mode*> active_modes() {

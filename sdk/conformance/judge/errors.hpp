@@ -32,7 +32,8 @@ struct Errors {
   }
 
   /// For contiguous tensors. `allowed` is the bound of the worst element, if it has one.
-  std::string describe(const Tensor& wanted, const Tensor& got, std::optional<double> allowed) const;
+  std::string describe(const Tensor& wanted, const Tensor& got,
+                       std::optional<double> allowed) const;
 };
 
 }  // namespace opdock::conformance

@@ -8,6 +8,7 @@
 
 #include "elements.hpp"
 #include "judge/gradient_bound.hpp"
+#include "judge/oracle.hpp"
 
 namespace opdock::conformance {
 namespace {

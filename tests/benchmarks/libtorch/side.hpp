@@ -2,12 +2,19 @@
 
 #include <ATen/ATen.h>
 #include <c10/core/InferenceMode.h>
+#include <torch/csrc/autograd/autograd.h>
 
 namespace side {
 
 using namespace at;
 using Sizes = IntArrayRef;
 using Session = c10::InferenceMode;
+
+struct Training {
+  c10::InferenceMode off{false};
+};
+using torch::autograd::grad;
+inline Tensor leaf(const Tensor& a) { return a.requires_grad_(); }
 
 inline constexpr ScalarType kInt64 = kLong;
 inline constexpr ScalarType kFloat16 = kHalf;

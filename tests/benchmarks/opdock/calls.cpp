@@ -27,6 +27,7 @@ void add_call_cases() {
                                      .impl("defined", kCPU, [](const Tensor&, const Tensor&) {});
   const TypedOperator<void(const Tensor&, const Tensor&)> defined("bench::defined");
   add_call_case("call/defined at run time", defined);
+  add_mode_cases();
 }
 
 }  // namespace side

@@ -12,4 +12,10 @@ struct Session {
   Session() { configure({.fallback = FallbackPolicy::kError}); }
 };
 
+struct Training {};
+inline Tensor leaf(const Tensor& a) { return set_requires_grad(a); }
+
+/// Calls under modes that only pass them on.
+void add_mode_cases();
+
 }  // namespace side

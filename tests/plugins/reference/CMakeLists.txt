@@ -11,5 +11,3 @@ target_compile_definitions(opdock_recorded_cases PRIVATE
 opdock_add_test(pytorch_values_test
   SOURCES pytorch_values_test.cpp replay.cpp
   LIBRARIES opdock_recorded_cases)
-target_compile_definitions(pytorch_values_test PRIVATE
-  BUILT_IN_BACKENDS="reference"$<$<TARGET_EXISTS:onednn_plugin>:$<COMMA>"onednn">)

@@ -1,5 +1,6 @@
 // What the reference promises beyond PyTorch's recorded values.
 #include <gmock/gmock.h>
+#include <opdock/host_data.hpp>
 #include <opdock/ops.hpp>
 #include <opdock/router.hpp>
 #include <support/error_of.hpp>

@@ -57,7 +57,8 @@ std::string compare_elements(const Tensor& got, const Json& values, const Json& 
     const Scalar value =
         Scalar::load(static_cast<const char*>(got.data()) + byte_offset(got, i), got.dtype());
     if (!agree(value, number_in(values[i]).rounded_to(got.dtype()), within)) {
-      return "element " + std::to_string(i) + " is " + describe(value) + ", not " + values[i].dump();
+      return "element " + std::to_string(i) + " is " + describe(value) + ", not " +
+             values[i].dump();
     }
   }
   return "";
@@ -159,7 +160,8 @@ std::string disagreement(const Json& recorded) {
   for (size_t i = 0; i < results.size() && found.empty(); ++i) {
     found = compare_layout(results[i].tensor(), wanted[i], args);
   }
-  return found.empty() && recorded.contains("gradients") ? compare_gradients(recorded, *op, args) : found;
+  return found.empty() && recorded.contains("gradients") ? compare_gradients(recorded, *op, args)
+                                                         : found;
 }
 
 }  // namespace opdock::test

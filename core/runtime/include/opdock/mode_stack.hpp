@@ -48,7 +48,7 @@ class StackWith {
   StackTop<M> top_;
 };
 
-/// Takes the modes that pass `hides(const M&)` off a stack for a scope.
+/// Takes the modes that pass `hides(const M*)` off a stack for a scope.
 template <class M>
 class StackWithout {
  public:
@@ -59,7 +59,7 @@ class StackWithout {
   template <class Test>
   const ModeFrame<M>* rest(const ModeFrame<M>* frame, const Test& hides) {
     for (; frame != nullptr; frame = frame->below) {
-      if (!hides(*frame->mode)) frames_.push_back({frame->mode, nullptr});
+      if (!hides(frame->mode)) frames_.push_back({frame->mode, nullptr});
     }
     for (size_t i = 1; i < frames_.size(); ++i) frames_[i - 1].below = &frames_[i];
     return frames_.empty() ? nullptr : frames_.data();

@@ -36,7 +36,7 @@ class WithoutSizeModes {
  public:
   WithoutSizeModes()
       : stack_(thread_state.size_modes,
-               [](const SizeMode& mode) { return dynamic_cast<const Type*>(&mode) != nullptr; }) {}
+               [](const SizeMode* mode) { return dynamic_cast<const Type*>(mode) != nullptr; }) {}
 
  private:
   StackWithout<SizeMode> stack_;

@@ -21,9 +21,9 @@ struct ModeFrame;
 
 /// The pointers lead to the innermost scope of their kind, or are null.
 struct ThreadState {
-  KeySet included;
-  KeySet excluded;
-  KeySet current;  ///< the key whose handler is running, if any
+  KeySet included = {};
+  KeySet excluded = {};
+  KeySet current = {};  ///< the key whose handler is running, if any
   bool no_grad = false;
   const RouteTable* routes = nullptr;  ///< null to follow the process's
   const Patch* patches = nullptr;

@@ -33,7 +33,7 @@ class UseMode {
 /// The base of WithoutModes.
 class HideModes {
  protected:
-  OPDOCK_API explicit HideModes(bool (*hides)(const Mode&));
+  OPDOCK_API explicit HideModes(bool (*hides)(const Mode*));
 
  private:
   StackWithout<Mode> stack_;
@@ -46,7 +46,7 @@ template <class Type = Mode>
 class WithoutModes : HideModes {
  public:
   WithoutModes()
-      : HideModes([](const Mode& mode) { return dynamic_cast<const Type*>(&mode) != nullptr; }) {}
+      : HideModes([](const Mode* mode) { return dynamic_cast<const Type*>(mode) != nullptr; }) {}
 };
 
 /// The modes that this thread's next call would go through, from the top.

@@ -57,7 +57,7 @@ void expect_backward_without_guards(const Call& call) {
   EXPECT_EQ(strict_guards(*env), before);
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (!gradients[i].defined()) continue;
-    EXPECT_TRUE(is_fake(gradients[i]));
+    EXPECT_TRUE(gradients[i].is_fake());
     EXPECT_EQ(gradients[i].dtype(), inputs[i].dtype());
     ASSERT_EQ(gradients[i].dim(), inputs[i].dim());
     for (int64_t d = 0; d < inputs[i].dim(); ++d) {
@@ -76,8 +76,9 @@ TEST_P(Fakes, PredictTheSchemasCases) {
 TEST_P(Fakes, PredictTheRecordedCallsAndRefusals) { for_each_recorded(expect_predicted); }
 
 TEST_P(Fakes, GoBackwardWithNoNewGuard) {
-  for_each_drawn([](const Case& of) { return of.dtype == kFloat32 && of.probe.gradient; },
-                 [](const Case& /*of*/, const Call& call) { expect_backward_without_guards(call); });
+  for_each_drawn(
+      [](const Case& of) { return of.dtype == kFloat32 && of.probe.gradient; },
+      [](const Case& /*of*/, const Call& call) { expect_backward_without_guards(call); });
   for_each_recorded(expect_backward_without_guards);
 }
 

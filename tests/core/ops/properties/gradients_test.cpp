@@ -22,7 +22,8 @@ bool is_constant(const Operator& op) { return matches(op, "aten::(detach_?|empty
 /// A float64 tensor with the same sizes, strides and offset. `change` gets each place in the
 /// storage, and the number there.
 Tensor rebuilt(const Tensor& tensor, const std::function<double(int64_t, double)>& change) {
-  const auto count = static_cast<int64_t>(tensor.abi().storage->bytes) / element_size(tensor.dtype());
+  const auto count =
+      static_cast<int64_t>(tensor.abi().storage->bytes) / element_size(tensor.dtype());
   const Tensor storage = conformance::converted(make_view(tensor, count, 0), kFloat64);
   int64_t place = 0;
   for (double& number : doubles(storage)) number = change(place++, number);
@@ -97,7 +98,8 @@ bool check_slopes(const Function& function, TensorList at, Random& random) {
     const double slope = (height(kStep) - height(-kStep)) / (2 * kStep);
     if (!std::isfinite(slope)) return false;
     EXPECT_EQ(describe(gradients[i]), describe(at[i]));
-    EXPECT_NEAR(dot(gradients[i], direction), slope, 1e-5 * (1 + dot(gradients[i], direction, true)))
+    EXPECT_NEAR(dot(gradients[i], direction), slope,
+                1e-5 * (1 + dot(gradients[i], direction, true)))
         << "for input " << i;
   }
   return true;
@@ -121,7 +123,8 @@ class Gradients : public EachFamily {
     };
     std::vector<Tensor> inputs;
     for (const size_t position : positions) inputs.push_back(call.args[position].tensor());
-    if (!describe_outcome(call, [&](const Call&) { return function(inputs); }).starts_with("float64") ||
+    if (!describe_outcome(call, [&](const Call&) { return function(inputs); })
+             .starts_with("float64") ||
         positions.empty() || required_order(*call.op) == 0 || is_constant(*call.op)) {
       return;
     }
@@ -151,7 +154,9 @@ class Gradients : public EachFamily {
 TEST_P(Gradients, AgreeWithFiniteDifferencesOnTheSchemasCases) {
   const std::regex probes("small|small-mixed|least|zero-.|one-.|expanded.*|channels-last|gradient");
   for_each_drawn(
-      [&](const Case& of) { return of.dtype == kFloat64 && std::regex_match(of.probe.name, probes); },
+      [&](const Case& of) {
+        return of.dtype == kFloat64 && std::regex_match(of.probe.name, probes);
+      },
       [&](const Case& /*of*/, const Call& call) {
         check(call.with_tensors([](const Tensor& tensor) {
           if (!is_floating(tensor.dtype())) return tensor;
@@ -167,7 +172,8 @@ TEST_P(Gradients, AgreeWithFiniteDifferencesOnViewsCompositesAndInPlaceCalls) {
     Call call = recorded.with_tensors([&](const Tensor& tensor) {
       if (!is_floating(tensor.dtype()) || tensor.is_wrapped_number()) return tensor;
       // The recorded numbers sit on corners and ties, so only their signs stay.
-      return rebuilt(tensor, [&](int64_t, double x) { return (x < 0 ? -2 : 2) + (1.75 * random_.unit()); });
+      return rebuilt(tensor,
+                     [&](int64_t, double x) { return (x < 0 ? -2 : 2) + (1.75 * random_.unit()); });
     });
     for (Value& arg : call.args) {
       const bool floats = arg.ref().type() == Type::kDType && is_floating(arg.ref().dtype());

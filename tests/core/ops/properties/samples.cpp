@@ -37,7 +37,8 @@ void describe_result(std::ostream& text, const Call& call, const Tensor& result)
   if (example.numel() > 0) text << ", offset " << example.storage_offset();
   for (size_t i = 0; i < call.args.size(); ++i) {
     const ValueRef arg = call.args[i].ref();
-    if (arg.type() == Type::kTensor && arg.tensor().shares_storage(result)) text << ", shares " << i;
+    if (arg.type() == Type::kTensor && arg.tensor().shares_storage(result))
+      text << ", shares " << i;
   }
   text << "\n";
 }

@@ -29,7 +29,8 @@ TEST(Grad, StopsAtAnyTensor) {
 TEST(Grad, WeighsSeveralOutputs) {
   const Tensor x = leaf({1, 2});
   const Tensor y = x * x;
-  const Tensor found = grad({y, sum(y), y}, x, {.grad_outputs = {constant({10, 100}), {}, ones({2})}})[0];
+  const Tensor found =
+      grad({y, sum(y), y}, x, {.grad_outputs = {constant({10, 100}), {}, ones({2})}})[0];
   EXPECT_THAT(elements(found), ElementsAre(24, 408));
 }
 

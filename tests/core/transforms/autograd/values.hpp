@@ -5,7 +5,9 @@
 namespace opdock::test {
 
 inline Tensor constant(std::initializer_list<double> values) { return tensor<double>(values); }
-inline Tensor leaf(std::initializer_list<double> values) { return set_requires_grad(constant(values)); }
+inline Tensor leaf(std::initializer_list<double> values) {
+  return set_requires_grad(constant(values));
+}
 
 /// The gradient of the sum of `output`, which can be asked for again.
 inline std::vector<double> slopes(const Tensor& output, const Tensor& input) {

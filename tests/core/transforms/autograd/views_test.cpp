@@ -121,8 +121,7 @@ TEST(Writes, WithOutAreRefused) {
 TEST(Versions, CatchEveryKindOfWrite) {
   const Tensor x = leaf({1, 2});
   const std::function<void(const Tensor&)> writes[] = {
-      [](const Tensor& y) { add_(y, 1); },
-      [](const Tensor& y) { add_(select(y, 0, 1), 1); },
+      [](const Tensor& y) { add_(y, 1); }, [](const Tensor& y) { add_(select(y, 0, 1), 1); },
       [](const Tensor& y) { add_(detach(y), 1); },
       [](const Tensor& y) { *y.mutable_data<double>() = 0; },
       [](const Tensor& y) {

@@ -122,7 +122,8 @@ TEST(Supports, AgreesWithRoutingOnRandomCallsRealOrFake) {
     if (!ran && outcome.find("would fall back") == std::string::npos) continue;
     supported += ran ? 1 : 0;
     EXPECT_EQ(supports(few(), op, args), ran) << outcome;
-    EXPECT_EQ(supports(few(), op, MappedArguments(args, FakeConverter())), ran) << outcome;
+    FakeConverter convert;
+    EXPECT_EQ(supports(few(), op, MappedArguments(args, std::ref(convert))), ran) << outcome;
   }
   EXPECT_GT(supported, 100);
 }

@@ -12,7 +12,8 @@ using Shapes = std::vector<std::vector<int64_t>>;
 /// Of the forward pass, and of both passes with a gradient for each input.
 std::pair<int64_t, int64_t> flops_of(const Function& function, const Shapes& shapes) {
   std::vector<Tensor> inputs;
-  for (const std::vector<int64_t>& sizes : shapes) inputs.push_back(set_requires_grad(zeros(sizes), true));
+  for (const std::vector<int64_t>& sizes : shapes)
+    inputs.push_back(set_requires_grad(zeros(sizes), true));
   FlopCounter counter;
   const UseMode use(counter);
   const Tensor loss = sum(function(inputs));
@@ -26,14 +27,17 @@ TEST(FlopCounter, CountsMatrixProducts) {
               Pair(1440, 4320));
   EXPECT_THAT(flops_of([](TensorList x) { return addmm(x[0], x[1], x[2]); }, {{5}, {3, 4}, {4, 5}}),
               Pair(120, 360));
-  EXPECT_THAT(flops_of([](TensorList x) { return linear(x[0], x[1], x[2]); }, {{2, 3, 4}, {5, 4}, {5}}),
-              Pair(240, 720));
+  EXPECT_THAT(
+      flops_of([](TensorList x) { return linear(x[0], x[1], x[2]); }, {{2, 3, 4}, {5, 4}, {5}}),
+      Pair(240, 720));
 }
 
 TEST(FlopCounter, CountsConvolutions) {
   const auto strided = [](TensorList x) { return conv2d(x[0], x[1], {}, 2, 1); };
   EXPECT_THAT(flops_of(strided, {{2, 4, 9, 9}, {6, 4, 3, 3}}), Pair(21600, 64800));
-  const auto transposed = [](TensorList x) { return convolution(x[0], x[1], {}, 2, 0, 1, true, 0, 1); };
+  const auto transposed = [](TensorList x) {
+    return convolution(x[0], x[1], {}, 2, 0, 1, true, 0, 1);
+  };
   EXPECT_THAT(flops_of(transposed, {{2, 4, 5, 5}, {4, 6, 3, 3}}), Pair(21600, 64800));
   // PyTorch has 84672, since it counts the weight's gradient as if there were no groups.
   const auto grouped = [](TensorList x) { return conv2d(x[0], x[1], {}, 1, 0, 1, 2); };
@@ -43,9 +47,12 @@ TEST(FlopCounter, CountsConvolutions) {
 }
 
 TEST(FlopCounter, CountsAttention) {
-  const auto attention = [](TensorList x) { return scaled_dot_product_attention(x[0], x[1], x[2]); };
+  const auto attention = [](TensorList x) {
+    return scaled_dot_product_attention(x[0], x[1], x[2]);
+  };
   // The backward pass runs the decomposition again, where PyTorch's keeps the probabilities.
-  EXPECT_THAT(flops_of(attention, {{2, 3, 5, 8}, {2, 3, 7, 8}, {2, 3, 7, 4}}), Pair(5040, 15120 + 5040));
+  EXPECT_THAT(flops_of(attention, {{2, 3, 5, 8}, {2, 3, 7, 8}, {2, 3, 7, 4}}),
+              Pair(5040, 15120 + 5040));
 }
 
 TEST(FlopCounter, CountsFakesOfAnySizeAndAddsNoGuard) {

@@ -170,7 +170,9 @@ TEST_P(Recording, ReadingAValueIsAnErrorAndLeavesNoStateBehind) {
   EXPECT_EQ(thread_state.excluded, before.excluded);
   EXPECT_EQ(thread_state.tracers, nullptr);
   EXPECT_EQ(thread_state.size_modes, nullptr);
-  if (is_real()) EXPECT_THAT(elements(escaped * 2), ElementsAre(4));
+  if (is_real()) {
+    EXPECT_THAT(elements(escaped * 2), ElementsAre(4));
+  }
 }
 
 TEST_P(Recording, RecordsWorkersThatHaveTheThreadState) {

@@ -18,8 +18,12 @@ def gradients(schema, args, run):
     """Each gradient by its argument's name. `run` gives the results for `args`."""
     if schema.is_mutable or re.search("(conv|pool|_norm).*_backward", schema.name):
         return {}  # a leaf takes no writes, and windows and norms have no second derivatives
+    if "batch_norm" in schema.name and args[0].numel() == 0:
+        return {}  # PyTorch divides by 0, and the process ends
     given = zip(schema.arguments, args, strict=False)
-    leaves = {formal.name: arg.requires_grad_() for formal, arg in given if is_variable(formal, arg)}
+    leaves = {
+        formal.name: arg.requires_grad_() for formal, arg in given if is_variable(formal, arg)
+    }
     results = run(args)
     if isinstance(results, Exception) or not results or not results[0].requires_grad:
         return {}

@@ -82,7 +82,8 @@ void require_attention_batch(const char* name, const T& tensor, const T& query, 
 
 template <class T>
 Spec<T> attention(const T& query, const T& key, const T& value, Operand<T>& attn_mask,
-                  double dropout_p, bool is_causal, [[maybe_unused]] std::optional<double>& scale, bool enable_gqa) {
+                  double dropout_p, bool is_causal, [[maybe_unused]] std::optional<double>& scale,
+                  bool enable_gqa) {
   if (dropout_p != 0) {
     fail(ErrorCode::kUnsupported, "dropout_p is {}; only 0 is supported, as after model.eval()",
          dropout_p);

@@ -46,7 +46,9 @@ bool stretches_to(const Int& size, const Int& target) {
 
 /// A scope whose comparisons decide only strides, or between a view and a copy.
 template <class Int>
-struct [[maybe_unused]] DecidingLayout {};
+struct DecidingLayout {
+  DecidingLayout() {}  // NOLINT(modernize-use-equals-default): a trivial one is "unused"
+};
 template <>
 struct DecidingLayout<SymInt> : LayoutOnlyGuards {};
 

@@ -32,7 +32,9 @@ def batch_norm(draw, op):
         if training
         else [mean, variance, False, 0.1, eps, draw.flag()],
     }[op]
-    return Case(op, [draw.tensor(sizes, dtype), draw.maybe(weight), draw.maybe(bias), *rest], floor=4)
+    return Case(
+        op, [draw.tensor(sizes, dtype), draw.maybe(weight), draw.maybe(bias), *rest], floor=4
+    )
 
 
 def batch_norm_backward(draw, op):
@@ -75,7 +77,9 @@ def layer_norm_backward(draw, op):
         weight, bias = draw.maybe(weight), draw.maybe(bias)
     grad, self = (draw.tensor(sizes, dtype) for _ in range(2))
     mask = [tensor is not None and draw.chance(0.8) for tensor in (self, weight, bias)]
-    return Case(op, [grad, self, normalized, mean, rstd, weight, bias, mask], floor=256, spoils=False)
+    return Case(
+        op, [grad, self, normalized, mean, rstd, weight, bias, mask], floor=256, spoils=False
+    )
 
 
 RECIPES = {

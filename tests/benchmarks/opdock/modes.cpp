@@ -1,12 +1,10 @@
 // Calls with and without modes that only pass them on.
-#include <opdock/opdock.hpp>
-
-#include <benchmark/benchmark.h>
 #include <bench/ops.hpp>
 
-namespace {
+#include "../case.hpp"
 
-using namespace opdock;
+namespace side {
+namespace {
 
 class PassThrough : public Mode {
  public:
@@ -36,15 +34,13 @@ void add_cases(const std::string& name, const Config& config, Call call) {
 
 }  // namespace
 
-int main(int argc, char** argv) {
+void add_mode_cases() {
   const Config usual{.fallback = FallbackPolicy::kError};
   add_cases("empty kernel", {.backends = {{EMPTY_PLUGIN}}},
             [](const Tensor& a, const Tensor& b) { bench::nothing(a, b); });
   add_cases("add of 4 elements", usual, [](const Tensor& a, const Tensor& b) { add(a, b); });
   add_cases("add_ of 4 elements", usual, [](const Tensor& a, const Tensor& b) { add_(a, b); });
   add_cases("view", usual, [](const Tensor& a, const Tensor& /*b*/) { view(a, {2, 2}); });
-  benchmark::Initialize(&argc, argv);
-  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
-  benchmark::RunSpecifiedBenchmarks();
-  benchmark::Shutdown();
 }
+
+}  // namespace side

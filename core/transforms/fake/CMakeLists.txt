@@ -1,1 +1,0 @@
-target_sources(opdock_transforms PRIVATE convert.cpp fallback.cpp)

@@ -1,1 +1,0 @@
-target_sources(opdock_transforms PRIVATE fallback.cpp subclass.cpp)

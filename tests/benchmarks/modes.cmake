@@ -1,5 +1,0 @@
-add_executable(modes_cases modes.cpp)
-target_link_libraries(modes_cases PRIVATE bench_ops benchmark::benchmark)
-target_compile_definitions(modes_cases PRIVATE EMPTY_PLUGIN="$<TARGET_FILE:empty_plugin>")
-add_dependencies(modes_cases empty_plugin)
-add_dependencies(opdock_benchmarks modes_cases)
