@@ -68,11 +68,9 @@ void emit_derivative(Lines& out, const Entry& entry) {
     rows.push_back(emit_formula(out, entry, formula));
   out.add("\nconstexpr std::array<Formula, {}> {}_formulas{{{{{}}}}};", rows.size(),
           table_name(entry), fmt::join(rows, ", "));
-  // The rest of the path is the build machine's.
-  const std::filesystem::path file = entry.place.file();
   out.add("constexpr Derivative {0}_derivative{{&{1}, {0}_formulas, {2:?}, {3}}};",
           table_name(entry), operator_object(entry.signature),
-          (file.parent_path().filename() / file.filename()).string(), entry.derivative_line);
+          entry.short_file(), entry.derivative_line);
 }
 
 }  // namespace

@@ -40,9 +40,8 @@ void emit_schema(Lines& out, const Entry& entry, const Overload& overload) {
           signature.results, plain ? "nullptr" : "&" + operator_object(entry.signature));
   out.add("    DTypeSet::from_bits({:#x}), {:?}, {:#x}U,", kernel ? entry.dtypes.bits() : 0,
           kernel ? kernel_signature(entry) : "", kernel ? kernel_hash(entry) : 0);
-  const std::filesystem::path file = entry.place.file();
   out.add("    {}, {}, {}, {{}}, {:?}}};", signature.aliased(), entry.whole, entry.random,
-          fmt::format("{}:{}", file.filename().string(), entry.place.line()));
+          fmt::format("{}:{}", entry.short_file(), entry.place.line()));
   out.add("}}\nconstinit Operator {}({}_schema);", operator_object(signature), id);
 }
 

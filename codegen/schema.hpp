@@ -92,6 +92,11 @@ struct Entry {
   std::optional<Tolerance> tolerance = {};  ///< none for results that must be exact
   std::vector<Case> cases = {};
 
+  /// "schemas/views.yaml". The rest of the path is the build machine's.
+  std::string short_file() const {
+    const std::filesystem::path file = place.file();
+    return (file.parent_path().filename() / file.filename()).string();
+  }
   bool has_kernel() const { return kind != OpKind::kView && shape; }
   bool expands_above_keys() const { return kind == OpKind::kComposite && !whole; }
   bool is_pointwise() const { return shape.text.starts_with("pointwise"); }

@@ -226,7 +226,6 @@
   shape: max_pool2d_with_indices_backward
   dtypes: [floating]
   omit: [self, ceil_mode]
-  variants: [out: grad_input]
   assumes: >
     The same as for `max_pool2d_with_indices`, and `grad_output` and `indices` have the sizes of its
     results. The indices are int64. The kernel checks each.

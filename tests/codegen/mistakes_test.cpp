@@ -107,7 +107,7 @@ TEST(Mistakes, InADerivative) {
   expect_mistake(start + "self, bias: grad", "\"bias\" has two formulas");
   expect_mistake(start + "',': grad", "name the arguments");
   expect_mistake(start + "self: f(gard)", "unknown name \"gard\"; did you mean \"grad\"?");
-  expect_mistake(start + "self: ff(grad)", "unknown function \"ff\"; did you mean \"f\"?");
+  expect_mistake(start + "self: wrp(grad)", "unknown function \"wrp\"; did you mean \"wrap\"?");
   expect_mistake(start + "self: derived::f(grad)", "did you mean \"derive\"?");
   expect_mistake(start + "self: f(grad, wanted)", "`wanted` is for a formula of several");
   expect_mistake(start + "self: f(grad", "the parentheses do not match");

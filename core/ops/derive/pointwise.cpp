@@ -10,7 +10,8 @@ namespace {
 /// The second derivative of x * sigmoid(u), given the first two of u.
 Tensor gated_curvature(const Tensor& x, const Tensor& u, const Tensor& slope, const Tensor& bend) {
   const Tensor gate = sigmoid(u);
-  return sigmoid_backward(add(x * (bend + slope * slope * rsub(gate, 1, 2)), slope, 2), gate);
+  const Tensor rest = sigmoid(neg(u));  // 1 - gate would lose its digits
+  return add(x * (bend + slope * slope * (rest - gate)), slope, 2) * gate * rest;
 }
 
 }  // namespace

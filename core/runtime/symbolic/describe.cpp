@@ -1,5 +1,6 @@
 #include <opdock/describe.hpp>
 #include <opdock/describe_symbolic.hpp>
+#include <opdock/fail.hpp>
 
 #include <fmt/format.h>
 

@@ -136,8 +136,6 @@ std::optional<Violation> ShapeEnv::violation(SymIntList values, bool with_layout
   // In order, since a guard may divide by what an earlier one shows to be positive.
   for (const Guard& guard : conditions) {
     if (guard.layout_only && !with_layout) continue;
-    std::optional<LayoutOnlyGuards> passed_on;
-    if (guard.layout_only) passed_on.emplace();
     if (auto found = violation_of(*this, guard, values)) return found;
   }
   return std::nullopt;

@@ -45,9 +45,8 @@ std::string advice(std::span<const Operator* const> ops) {
     const std::string_view own = stem(op->name());
     for (const Subject& subject : subjects()) {
       const std::string_view other = stem(subject.name);
-      if (other == own || (own.size() >= kLeastPart && other.find(own) != std::string_view::npos)) {
-        near.insert(subject.name);
-      }
+      const bool holds_it = own.size() >= kLeastPart && other.find(own) != std::string_view::npos;
+      if (other == own || (holds_it && !other.ends_with("_backward"))) near.insert(subject.name);
     }
   }
   if (views) return "a view never reaches a plugin, so leave it out";

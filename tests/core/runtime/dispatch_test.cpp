@@ -15,7 +15,7 @@ TEST(Operators, AreFoundAsUsersWriteThem) {
   EXPECT_EQ(find_operator("aten::add.Tensor"), &ops::aten::add_Tensor);
   EXPECT_EQ(find_operator("aten::add"), nullptr);
   EXPECT_THAT(matching("ADD"),
-              ElementsAre("aten::add.Scalar", "aten::add.Tensor", "aten::add.out"));
+              ElementsAre("aten::add.Scalar", "aten::add.Tensor", "aten::add.out", "sym::add"));
   EXPECT_THAT(matching("aten::mm.default"), ElementsAre("aten::mm"));
   EXPECT_THAT(matching("torch.ops.aten.add.Tensor"), ElementsAre("aten::add.Tensor"));
   EXPECT_THAT(matching("?mm.out"), ElementsAre("aten::bmm.out"));

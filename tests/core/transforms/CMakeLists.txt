@@ -2,7 +2,10 @@ find_package(nlohmann_json 3.11 REQUIRED)
 
 opdock_add_test(transforms_test
   SOURCES
+    autograd/functions_test.cpp
     autograd/grad_test.cpp
+    autograd/lifetimes_test.cpp
+    autograd/programs_test.cpp
     autograd/views_test.cpp
     capability/capability_mode_test.cpp
     capability/supports_test.cpp

@@ -45,12 +45,16 @@ inline constexpr Difference kDifferences[] = {
     {"gelu_backward", "refuses", "none", "The arguments broadcast, as they do in PyTorch's other kernels."},
     {"_softmax.*", "refuses: half_to_float", "", "PyTorch has it on GPUs only."},
     {".*adaptive_avg_pool2d.*", "refuses: one output size", "", "One number serves both dimensions, as in other lists."},
-    {"embedding.*|index.*|scatter_add.*|batch_norm|max_pool2d.*", "refuses", kEmpty, "An empty result reads nothing, so no index or channel is missed."},
+    {"embedding.*|index.*|scatter_add.*|.*batch_norm.*|max_pool2d.*", "refuses", kEmpty, "An empty result reads nothing, so no index or channel is missed."},
 
     // PyTorch's result is not what its own documentation, or its other kernels, give.
     {"_softmax.out", "another value", R"("strides":[^{]*$)", "PyTorch ignores the strides of out."},
     {"gelu.*", "is inf, not \"nan\"", "", "gelu(inf) is inf. PyTorch says so in float64 only."},
-    {"hardsigmoid_backward", "another value", "float64", "PyTorch rounds 1/6 to float32."},
+    {"hardswish", "another gradient.*is -?nan", "nan", "The gradient at NaN is NaN."},
+    {"gelu_backward", "another gradient of self.*not \"nan\"", "inf", "The second derivative at infinity is its limit, 0."},
+    {"layer_norm", "another gradient", "40000", "PyTorch's gradient loses digits to a large mean."},
+    {"native_batch_norm_backward", "another value", R"("sizes":\[\d+\],"strides")", "PyTorch ignores the strides of the weight."},
+    {"hardsigmoid(_backward)?", "another (value|gradient)", "float64", "PyTorch rounds 1/6 to float32."},
     {"scaled_dot.*", "is -?nan, not 0", "nan", "PyTorch's fused kernel takes a row of NaN for a masked one."},
     {"scaled_dot.*", "not \"nan\"", "true,-", "PyTorch's fused kernel scales the causal mask, so a negative scale gives NaN."},
     {"clamp.*", "another value", R"(uint8[^}]*\},-\d)", "PyTorch wraps a negative bound into uint8."},

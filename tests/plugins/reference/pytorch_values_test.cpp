@@ -29,7 +29,11 @@ const Difference* explanation(const Json& recorded, const std::string& found) {
   return nullptr;
 }
 
-std::vector<const Operator*> aten_operators() { return require_operators("aten::*"); }
+std::vector<const Operator*> aten_operators() {
+  std::vector<const Operator*> ops = require_operators("aten::*");
+  std::erase_if(ops, [](const Operator* op) { return !op->is_generated(); });
+  return ops;
+}
 
 std::vector<Json> all_cases() {
   std::vector<Json> cases;

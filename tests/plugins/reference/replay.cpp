@@ -20,20 +20,21 @@ int64_t byte_offset(const Tensor& tensor, int64_t position) {
 }
 
 /// An argument's storage, with zeros for the elements that the operator may write.
-std::string guarded_bytes(const Tensor& tensor, const Tensor& written) {
+std::string guarded_bytes(const Tensor& tensor, TensorList written) {
   std::string bytes(static_cast<const char*>(tensor.abi().dl.data), tensor.abi().storage->bytes);
-  if (!written.defined() || !written.shares_storage(tensor)) return bytes;
-  for (int64_t i = 0; i < written.numel(); ++i) {
-    std::memset(&bytes[written.abi().dl.byte_offset + byte_offset(written, i)], 0,
-                element_size(written.dtype()));
+  for (const Tensor& each : written) {
+    for (int64_t i = 0; each.shares_storage(tensor) && i < each.numel(); ++i) {
+      std::memset(&bytes[each.abi().dl.byte_offset + byte_offset(each, i)], 0,
+                  element_size(each.dtype()));
+    }
   }
   return bytes;
 }
 
 std::vector<std::string> guarded_bytes(const Operator& op, const std::vector<ValueRef>& args) {
-  Tensor written;
+  std::vector<Tensor> written;
   for (size_t i = 0; i < args.size(); ++i) {
-    if (op.schema().arguments[i].alias == Alias::kWritten) written = args[i].tensor();
+    if (args[i].type() == Type::kTensor && writes(op, args, i)) written.push_back(args[i].tensor());
   }
   std::vector<std::string> storages;
   for (const ValueRef& arg : args) {

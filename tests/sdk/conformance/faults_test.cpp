@@ -71,7 +71,7 @@ constexpr Planted kPlanted[] = {
     {"refuses", "relu", "/small", "the call failed: aten::relu: not today"},
     {"open-at-zero", "relu", "/gradient", "in the gradient of self, "},
     {"backward-refuses", "relu", "/gradient",
-     "backward failed: aten::threshold_backward: no train"},
+     "backward failed: the gradient of aten::relu: no training"},
 };
 
 class Faults : public testing::TestWithParam<Planted> {};

@@ -113,7 +113,7 @@ TEST(Choice, AnOperatorWithNoKernelLeadsToOneThatHasOne) {
   for (const auto& [op, advice] : std::map<std::string, std::string>{
            {"softmax", "try --op aten::_softmax"},
            {"conv2d", "try --op aten::convolution"},
-           {"batch_norm", "try --op aten::_native_batch_norm_legit_no_training"},
+           {"batch_norm", "_functional --op aten::_native_batch_norm_legit_no_training"},
            {"add_.Scalar", "try --op aten::add.Tensor"},
            {"ge", "docs/operators.md lists those with kernels"},
            {"permute", "a view never reaches a plugin, so leave it out"}}) {

@@ -3,8 +3,6 @@
 
 #include <opdock/sym_int.hpp>
 
-#include <fmt/base.h>
-
 #include <iosfwd>
 #include <string>
 
@@ -24,13 +22,3 @@ OPDOCK_API std::string describe_shape(ListRef<SymInt> sizes);
 OPDOCK_API std::ostream& operator<<(std::ostream& stream, SymInt size);
 
 }  // namespace opdock
-
-template <>
-struct fmt::formatter<opdock::SymInt> {
-  static constexpr auto parse(format_parse_context& context) { return context.begin(); }
-  static auto format(opdock::SymInt size, format_context& context) {
-    auto out = context.out();
-    for (const char c : describe(size)) *out++ = c;
-    return out;
-  }
-};

@@ -1,6 +1,7 @@
 // Formatting and throwing errors. Kept apart from error.hpp so that users need no fmt.
 #pragma once
 
+#include <opdock/describe_symbolic.hpp>
 #include <opdock/dtype.hpp>
 #include <opdock/error.hpp>
 
@@ -16,6 +17,16 @@ struct fmt::formatter<opdock::DType> {
   static auto format(opdock::DType dtype, format_context& context) {
     auto out = context.out();
     for (const char c : name(dtype)) *out++ = c;
+    return out;
+  }
+};
+
+template <>
+struct fmt::formatter<opdock::SymInt> {
+  static constexpr auto parse(format_parse_context& context) { return context.begin(); }
+  static auto format(opdock::SymInt size, format_context& context) {
+    auto out = context.out();
+    for (const char c : describe(size)) *out++ = c;
     return out;
   }
 };

@@ -81,7 +81,8 @@ class OPDOCK_API ShapeEnv : public std::enable_shared_from_this<ShapeEnv> {
   /// `size` with `values` in place of `symbols()`. They may be numbers, or any ShapeEnv's sizes.
   /// The result is right only for values with no `violation`.
   SymInt substitute(SymInt size, SymIntList values) const;
-  /// The first range or guard that `values` break. Symbolic values get guards of their own.
+  /// The first range or guard that `values` break. Symbolic values get guards of their own, none
+  /// of them layout-only: a caller that checks the layout depends on it.
   std::optional<Violation> violation(SymIntList values, bool with_layout = true) const;
 
  private:

@@ -2,6 +2,7 @@
 #include <opdock/derivative.hpp>
 #include <opdock/opdock.hpp>
 
+#include <cfloat>
 #include <cmath>
 #include <regex>
 #include <set>
@@ -18,6 +19,12 @@ using Function = std::function<std::vector<Tensor>(TensorList)>;
 
 /// Their results are cut off from their inputs on purpose, or are never initialised.
 bool is_constant(const Operator& op) { return matches(op, "aten::(detach_?|empty_like)"); }
+
+/// These attributes of an embedding change the gradient and not the result.
+bool bends_its_gradient(const Call& call) {
+  return call.op == &ops::aten::embedding &&
+         (call.args[2].ref().integer() != -1 || call.args[3].ref().flag());
+}
 
 /// A float64 tensor with the same sizes, strides and offset. `change` gets each place in the
 /// storage, and the number there.
@@ -98,8 +105,9 @@ bool check_slopes(const Function& function, TensorList at, Random& random) {
     const double slope = (height(kStep) - height(-kStep)) / (2 * kStep);
     if (!std::isfinite(slope)) return false;
     EXPECT_EQ(describe(gradients[i]), describe(at[i]));
+    const double rounding = 4 * DBL_EPSILON * std::abs(height(0)) / kStep;
     EXPECT_NEAR(dot(gradients[i], direction), slope,
-                1e-5 * (1 + dot(gradients[i], direction, true)))
+                (1e-5 * (1 + dot(gradients[i], direction, true))) + rounding)
         << "for input " << i;
   }
   return true;
@@ -168,7 +176,7 @@ TEST_P(Gradients, AgreeWithFiniteDifferencesOnTheSchemasCases) {
 
 TEST_P(Gradients, AgreeWithFiniteDifferencesOnViewsCompositesAndInPlaceCalls) {
   for_each_recorded([&](const Call& recorded) {
-    if (recorded.op->schema().arguments.back().name == "out") return;
+    if (recorded.op->schema().arguments.back().name == "out" || bends_its_gradient(recorded)) return;
     Call call = recorded.with_tensors([&](const Tensor& tensor) {
       if (!is_floating(tensor.dtype()) || tensor.is_wrapped_number()) return tensor;
       // The recorded numbers sit on corners and ties, so only their signs stay.

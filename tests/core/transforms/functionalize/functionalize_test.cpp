@@ -124,7 +124,7 @@ TEST(Functionalize, KeepsSymbolicSizesAndGuards) {
   };
   const Functionalized pure = functionalized(program, counting({3}), TraceKind::kSymbolic);
   EXPECT_THAT(elements(pure(ones({2}))[0]), ElementsAre(0, 1, 1));
-  EXPECT_ERROR(pure(ones({5})), "guard");
+  EXPECT_ERROR(pure(ones({5})), "requires s0 <= 4, but s0 is 5");
 }
 
 TEST(Functionalize, RefusesSizesAtWhichACopyWouldHaveBeenAView) {
@@ -136,7 +136,7 @@ TEST(Functionalize, RefusesSizesAtWhichACopyWouldHaveBeenAView) {
   };
   EXPECT_THAT(elements(functionalized(program, counting({2, 3}), kKinds[1])(ones({2, 2}))[0]),
               ElementsAre(2, 2, 2, 2));
-  EXPECT_ERROR(functionalized(with_base, counting({2, 3}), kKinds[1])(ones({1, 2})), "guard");
+  EXPECT_ERROR(functionalized(with_base, counting({2, 3}), kKinds[1])(ones({1, 2})), "but s0 is 1");
 }
 
 TEST(Functionalize, ServesATrainingStep) {

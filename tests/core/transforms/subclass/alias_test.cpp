@@ -78,9 +78,9 @@ TEST(Subclass, AnAliasSharesItsElementsAndItsVersion) {
 TEST(Subclass, TheDefaultGivesLowerHandlersThePlainTensorAndMapsItBack) {
   const Tensor plain = ones({1});
   const Tensor x = handled_by(plain, [&](Subclass& self, const Operator& op, Args args, Results r) {
-    FunctionMode check([&](const Operator& /*op*/, Args unwrapped, Results /*results*/) {
+    FunctionMode check([&](const Operator& /*op*/, Args unwrapped, Results results) {
       EXPECT_TRUE(unwrapped[0].tensor().is_same(plain));
-      op.call(unwrapped, r);
+      op.call(unwrapped, results);
     });
     const UseMode use(check);
     self.call_default(op, args, r);

@@ -31,7 +31,7 @@ TEST(SubclassAutograd, AWriteToASavedWrapperIsCaught) {
   const Tensor y = exp(x);
   const Tensor loss = sum(y);
   add_(select(detach(y), 0, 0), 1);
-  EXPECT_ERROR(grad(loss, x), "version");
+  EXPECT_ERROR(grad(loss, x), "changed in place");
 }
 
 TEST(SubclassAutograd, AnAliasIsANewLeafWhoseBackwardCallsItSees) {

@@ -92,7 +92,8 @@ TEST_P(Nesting, LoggingModesSeeOnlyWhatIsNotIsolated) {
   };
   EXPECT_THAT(calls(traced(outer, ones({2})).graph()), ElementsAre("relu"));
   EXPECT_EQ(first.text(), second.text());
-  EXPECT_EQ(std::ranges::count(first.text(), '\n'), 1);
+  EXPECT_THAT(first.text(), testing::MatchesRegex("[^\n]* = input\n[^\n]* = aten::relu...."
+                                                  "\n"));
 }
 
 void expect_isolated_gradient(const Operator& op, const Tensor& x) {

@@ -23,7 +23,7 @@ TEST_F(Sizes, ArithmeticThatAnOperatorTakesBecomesNodes) {
       trace(function, ones({4}), {.kind = kSymbolic, .dims = {{{"n", {1, 9}}}}});
   EXPECT_EQ(to_text(graph), R"(graph(%x0: float32[n]):
   require 1 <= n <= 9
-  require 3 < n*n
+  require n*n >= 4
   %1: n = aten::sym_size.int(%x0, 0)
   %2: n + 1 = sym::add(%1, 1)
   %3: 2*n + 2 = sym::mul(%2, 2)
@@ -123,7 +123,7 @@ TEST_F(Sizes, AReplayOnSymbolicFakesPassesItsGuardsOn) {
   const auto env = ShapeEnv::make();
   EXPECT_EQ(describe(replay(FakeConverter(env)(ones({5})))[0]), "float32[2*s0]");
   ASSERT_EQ(env->guards().size(), 1);
-  EXPECT_EQ(describe(env->guards()[0]), "s0 < 8");
+  EXPECT_EQ(describe(env->guards()[0]), "s0 <= 7");
 }
 
 TEST_F(Sizes, ASizeModeInsideSeesTheArithmeticFirst) {

@@ -7,6 +7,8 @@ import torch
 
 # The result's gradient repeats these in row-major order, as it does in replay.cpp.
 SEED = [1, -0.5, 2, 0.25, -1.5]
+# A larger argument is written as a short cycle, and its gradient could not be.
+MOST_ELEMENTS = 1000
 
 
 def is_variable(formal, arg):
@@ -20,6 +22,8 @@ def gradients(schema, args, run):
         return {}  # a leaf takes no writes, and windows and norms have no second derivatives
     if "batch_norm" in schema.name and args[0].numel() == 0:
         return {}  # PyTorch divides by 0, and the process ends
+    if any(torch.is_tensor(arg) and arg.numel() > MOST_ELEMENTS for arg in args):
+        return {}
     given = zip(schema.arguments, args, strict=False)
     leaves = {
         formal.name: arg.requires_grad_() for formal, arg in given if is_variable(formal, arg)
