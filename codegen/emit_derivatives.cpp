@@ -69,8 +69,8 @@ void emit_derivative(Lines& out, const Entry& entry) {
   out.add("\nconstexpr std::array<Formula, {}> {}_formulas{{{{{}}}}};", rows.size(),
           table_name(entry), fmt::join(rows, ", "));
   out.add("constexpr Derivative {0}_derivative{{&{1}, {0}_formulas, {2:?}, {3}}};",
-          table_name(entry), operator_object(entry.signature),
-          entry.short_file(), entry.derivative_line);
+          table_name(entry), operator_object(entry.signature), entry.short_file(),
+          entry.derivative_line);
 }
 
 }  // namespace

@@ -31,9 +31,15 @@ bool addresses_storage(const Node& node) {
   return strides == nullptr || !strides->ref().is_none();
 }
 
-/// Whether it is the kind of copy that `contiguous`, `reshape` and `to` make for some strides only.
-bool forces_format(const Node& node) {
-  if (node.op != &ops::aten::clone && node.op != &ops::aten::_to_copy) return false;
+/// For a node that shares memory: whether the program might have copied for other strides.
+/// `reshape` leaves a `view` in a trace, and `contiguous` an `alias`.
+bool might_have_copied(const Node& node) {
+  return node.op->schema().kind != OpKind::kView || node.op == &ops::aten::view ||
+         node.op == &ops::aten::alias;
+}
+
+/// For an operator whose last argument is a memory format.
+bool names_format(const Node& node) {
   const auto* format = std::get_if<Value>(&node.operands.back());
   return format == nullptr || !format->ref().is_none();
 }
@@ -57,9 +63,6 @@ Aliases::Aliases(const Graph& graph) : bases_(graph.values().size()), uses_(base
   for (const Node& node : graph.nodes()) link(graph, node);
   for (ValueId& earlier : bases_) earlier = base(earlier);
   for (const Node& node : graph.nodes()) note_uses(graph, node);
-  layout_matters_ = std::ranges::any_of(uses_, [](const Uses& uses) {
-    return uses.addressed || (uses.written && (uses.viewed || uses.copied));
-  });
 }
 
 // Until all nodes are linked, `bases_` leads from a value to its base in several steps.
@@ -79,21 +82,31 @@ void Aliases::link(const Graph& graph, const Node& node) {
   }
 }
 
+// `contiguous`, `reshape` and `to` make this kind of copy for some strides only.
+bool Aliases::forces_format(const Node& node) const {
+  if (node.op == &ops::aten::clone || node.op == &ops::aten::_to_copy) return names_format(node);
+  return node.op == &ops::aten::copy_ && uses_[index(base(node.results.front()))].blank;
+}
+
 void Aliases::note_uses(const Graph& graph, const Node& node) {
   const bool copies = forces_format(node);
-  if (copies) uses_[index(base(node.results.front()))].copied = true;
   for (size_t i = 0; i < node.operands.size(); ++i) {
     const bool written = writes(node, i);
     for_each_value(node.operands[i], [&](ValueId id) {
       if (converts(graph, node, id)) return;
       Uses& uses = uses_[index(base(id))];
-      uses.addressed |= i == 0 && addresses_storage(node);
+      uses.layout_matters |= (i == 0 && addresses_storage(node)) || (written && uses.viewed);
+      layout_matters_ |= uses.layout_matters || (written && uses.copied);
       uses.written |= written;
       uses.written_with_grad |= written && !node.no_grad;
-      uses.viewed |= !written && shares(node, i);
+      uses.viewed |= !written && shares(node, i) && might_have_copied(node);
       uses.copied |= copies;
     });
   }
+  if (node.results.empty()) return;
+  Uses& result = uses_[index(base(node.results.front()))];
+  result.copied |= copies;
+  result.blank = node.op == &ops::aten::empty_like && names_format(node);
 }
 
 }  // namespace opdock::ir

@@ -27,9 +27,10 @@ void add_autograd_cases() {
   add_autograd_case("autograd/pointwise 4", {4}, [](auto& x, auto& weight, auto& bias) {
     return add(relu(tanh(add(mul(x, weight), bias))), x);
   });
-  add_autograd_case("autograd/pointwise with numbers 16", {16}, [](auto& x, auto& weight, auto& bias) {
-    return sub(mul(sigmoid(add(mul(x, 1.5), bias)), weight), 0.25);
-  });
+  add_autograd_case("autograd/pointwise with numbers 16", {16},
+                    [](auto& x, auto& weight, auto& bias) {
+                      return sub(mul(sigmoid(add(mul(x, 1.5), bias)), weight), 0.25);
+                    });
   add_autograd_case("autograd/products 8x8", {8, 8}, [](auto& x, auto& weight, auto& bias) {
     return mul(add(tanh(add(mm(x, weight), bias)), x), 0.5);
   });

@@ -3,7 +3,6 @@
 #include <opdock/shape/symbolic.hpp>
 #include <opdock/widened.hpp>
 
-#include <algorithm>
 #include <cmath>
 
 namespace opdock {
@@ -23,6 +22,12 @@ Tensor for_each_head(const Tensor& shared, const Tensor& query) {
   return flatten(expand(groups, sizes), -4, -3);
 }
 
+Tensor scaled(const Tensor& products, std::optional<double> scale, SymInt width) {
+  if (!scale && width.is_symbolic())
+    return div(products, sqrt(scalar_tensor(width, products.dtype())));
+  return mul(products, scale ? *scale : 1 / std::sqrt(static_cast<double>(width)));
+}
+
 /// True where the key's position is not past the query's.
 Tensor causal_mask(SymInt queries, SymInt keys) {
   return le(arange(keys), unsqueeze(arange(queries), 1));
@@ -37,8 +42,8 @@ Tensor decompose::scaled_dot_product_attention(const Tensor& query, const Tensor
   const auto operand = [&](const Tensor& tensor) {
     return enable_gqa ? for_each_head(widened(tensor), query) : widened(tensor);
   };
-  if (!scale) scale = 1 / std::sqrt(static_cast<double>(std::max<int64_t>(query.size(-1), 1)));
-  Tensor scores = mul(opdock::matmul(widened(query), transpose(operand(key), -1, -2)), *scale);
+  Tensor scores = scaled(opdock::matmul(widened(query), transpose(operand(key), -1, -2)), scale,
+                         sym_max(query.sym_size(-1), 1));
 
   const Tensor mask = is_causal ? causal_mask(query.sym_size(-2), key.sym_size(-2)) : attn_mask;
   if (mask.defined()) {
@@ -53,7 +58,8 @@ Tensor decompose::scaled_dot_product_attention(const Tensor& query, const Tensor
   shape::Operand<shape::Symbolic> given_mask(attn_mask);
   const auto spec = shape::attention<shape::Symbolic>(query, key, value, given_mask, dropout_p,
                                                       is_causal, scale, enable_gqa);
-  return spec.strides.empty() ? to(result, query.dtype()) : copy(detach(query), result);
+  if (spec.strides.empty()) return to(result, query.dtype());
+  return copy(empty_strided(spec.sizes, spec.strides, query.dtype()), result);
 }
 
 }  // namespace opdock

@@ -10,6 +10,12 @@ MemoryFormat nearest_format(const Tensor& tensor) {
   return tensor.dim() == 4 ? MemoryFormat::kChannelsLast : MemoryFormat::kChannelsLast3d;
 }
 
+/// For a tensor that has the format. At other sizes it might be copied, so a symbolic trace must
+/// see an alias, and know from it that a later write depends on the layout.
+Tensor itself(const Tensor& self, MemoryFormat format) {
+  return self.is_symbolic() && format != MemoryFormat::kPreserve ? alias(self) : self;
+}
+
 }  // namespace
 
 Tensor decompose::_to_copy(const Tensor& self, std::optional<DType> dtype,
@@ -28,12 +34,13 @@ Tensor decompose::to_dtype_layout(const Tensor& self, std::optional<DType> dtype
   shape::require_host(device);
   const MemoryFormat format = memory_format.value_or(MemoryFormat::kPreserve);
   const bool same_format = format == MemoryFormat::kPreserve || format == nearest_format(self);
-  if (!copy && dtype.value_or(self.dtype()) == self.dtype() && same_format) return self;
+  if (!copy && dtype.value_or(self.dtype()) == self.dtype() && same_format)
+    return itself(self, format);
   return opdock::_to_copy(self, dtype, layout, device, pin_memory, non_blocking, memory_format);
 }
 
 Tensor decompose::contiguous(const Tensor& self, MemoryFormat memory_format) {
-  return shape::has_format<shape::Symbolic>(self, memory_format) ? self
+  return shape::has_format<shape::Symbolic>(self, memory_format) ? itself(self, memory_format)
                                                                  : clone(self, memory_format);
 }
 

@@ -131,6 +131,7 @@ class Solver {
   bool require_choice(const Polynomial& zero, bool layout_only);
   void record(const Guard& guard);
   void learn_range(const Polynomial& base, SizeRange range);
+  void carry_ranges_over();
   void learn_unequal(const Polynomial& base, int64_t value);
   void solve(const Polynomial& zero);
   bool mentions(const Polynomial& p, AtomId id) const;

@@ -186,7 +186,8 @@ TEST_F(Table, IsDumpedWithTheOriginOfEachEntry) {
         "  Mode: fallthrough at Mode from a.cpp:4\n", "  AutogradCPU: patch from b.cpp:5\n"}) {
     EXPECT_THAT(text, ContainsRegex(line));
   }
-  EXPECT_THAT(dump_table(), ContainsRegex("Backend: plugin kernel from pointwise.yaml:[0-9]+"));
+  EXPECT_THAT(dump_table(),
+              ContainsRegex("Backend: plugin kernel from schemas/pointwise.yaml:[0-9]+"));
 }
 
 using Patches = Table;

@@ -67,6 +67,7 @@ inline constexpr Difference kDifferences[] = {
     {"index.Tensor", "other strides", "strides", "The result is contiguous."},
     {"g[te].Tensor", "other strides", "strides", "Where the inputs' layouts differ, the second decides."},
     {"conv(olution|1d)", "other strides", R"("sizes":\[\d+(,\d+){1,2}\],"strides")", "A batch of sequences is never channels-last."},
+    {"convolution_backward", "other strides", R"("sizes":\[\d+(,\d+){4}\],"strides")", "The gradients of channels-last volumes are channels-last, in every dtype."},
     {"dropout", "a copy where", kEmpty, "Training makes a new tensor, however small."},
 };
 // clang-format on

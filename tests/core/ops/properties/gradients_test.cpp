@@ -86,7 +86,9 @@ std::vector<Tensor> gradients_of(TensorList outputs, TensorList weights, TensorL
 bool check_slopes(const Function& function, TensorList at, Random& random) {
   constexpr double kStep = 1e-6;
   std::vector<Tensor> leaves;
-  for (const Tensor& input : at) leaves.push_back(moved(input, input, 0));
+  for (const Tensor& input : at) {
+    leaves.push_back(set_requires_grad(rebuilt(input, [](int64_t, double x) { return x; })));
+  }
   const std::vector<Tensor> outputs = function(leaves);
   std::vector<Tensor> weights;
   for (const Tensor& output : outputs) weights.push_back(random_like(output, random));
@@ -102,7 +104,9 @@ bool check_slopes(const Function& function, TensorList at, Random& random) {
       for (const Tensor& output : function(inputs)) total += dot(output, *weight++);
       return total;
     };
-    const double slope = (height(kStep) - height(-kStep)) / (2 * kStep);
+    const auto secant = [&](double step) { return (height(step) - height(-step)) / (2 * step); };
+    // This cancels the error of second order, which is large beside a pole.
+    const double slope = (4 * secant(kStep) - secant(2 * kStep)) / 3;
     if (!std::isfinite(slope)) return false;
     EXPECT_EQ(describe(gradients[i]), describe(at[i]));
     const double rounding = 4 * DBL_EPSILON * std::abs(height(0)) / kStep;
@@ -176,18 +180,22 @@ TEST_P(Gradients, AgreeWithFiniteDifferencesOnTheSchemasCases) {
 
 TEST_P(Gradients, AgreeWithFiniteDifferencesOnViewsCompositesAndInPlaceCalls) {
   for_each_recorded([&](const Call& recorded) {
-    if (recorded.op->schema().arguments.back().name == "out" || bends_its_gradient(recorded)) return;
-    Call call = recorded.with_tensors([&](const Tensor& tensor) {
-      if (!is_floating(tensor.dtype()) || tensor.is_wrapped_number()) return tensor;
-      // The recorded numbers sit on corners and ties, so only their signs stay.
-      return rebuilt(tensor,
-                     [&](int64_t, double x) { return (x < 0 ? -2 : 2) + (1.75 * random_.unit()); });
-    });
-    for (Value& arg : call.args) {
-      const bool floats = arg.ref().type() == Type::kDType && is_floating(arg.ref().dtype());
-      if (floats) arg = Value(ValueRef(kFloat64));
+    if (recorded.op->schema().arguments.back().name == "out" || bends_its_gradient(recorded))
+      return;
+    for (const int negative : {-2, 2}) {
+      Call call = recorded.with_tensors([&](const Tensor& tensor) {
+        if (!is_floating(tensor.dtype()) || tensor.is_wrapped_number()) return tensor;
+        // The recorded numbers sit on corners and ties, so at most their signs stay.
+        return rebuilt(tensor, [&](int64_t, double x) {
+          return (x < 0 ? negative : 2) + (1.75 * random_.unit());
+        });
+      });
+      for (Value& arg : call.args) {
+        const bool floats = arg.ref().type() == Type::kDType && is_floating(arg.ref().dtype());
+        if (floats) arg = Value(ValueRef(kFloat64));
+      }
+      check(call);
     }
-    check(call);
   });
 }
 

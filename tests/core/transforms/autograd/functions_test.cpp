@@ -41,19 +41,18 @@ TEST(CustomFunctions, RecordNothingWithGradientsOffOrOnConstants) {
 }
 
 TEST(CustomFunctions, GetZerosForUnusedOutputsAndNoneForConstants) {
-  const CustomFunction split{
-      "split",
-      [](ForwardContext& context, TensorList x) {
-        context.state = 7;
-        context.constants = {x[0] * 0};
-        return Tensors{x[0] * 2, x[0] * 3, context.constants[0]};
-      },
-      [](const BackwardContext& context, TensorList grads) {
-        EXPECT_THAT(context.wanted, ElementsAre(true, false, false));
-        EXPECT_THAT(elements(grads[0]), ElementsAre(0));
-        EXPECT_FALSE(grads[2].defined());
-        return Tensors{grads[1] * std::any_cast<int>(context.state), {}, {}};
-      }};
+  const CustomFunction split{"split",
+                             [](ForwardContext& context, TensorList x) {
+                               context.state = 7;
+                               context.constants = {x[0] * 0};
+                               return Tensors{x[0] * 2, x[0] * 3, context.constants[0]};
+                             },
+                             [](const BackwardContext& context, TensorList grads) {
+                               EXPECT_THAT(context.wanted, ElementsAre(true, false, false));
+                               EXPECT_THAT(elements(grads[0]), ElementsAre(0));
+                               EXPECT_FALSE(grads[2].defined());
+                               return Tensors{grads[1] * std::any_cast<int>(context.state), {}, {}};
+                             }};
   const Tensor x = leaf({1});
   const Tensors outputs = split({x, leaf({1}), Tensor()});
   EXPECT_FALSE(requires_grad(outputs[2]));
@@ -117,25 +116,25 @@ TEST(CustomFunctions, RefuseASecondDerivativeThroughAnIntermediate) {
 }
 
 TEST(CustomFunctions, CanRunBackwardInsideBackward) {
-  const CustomFunction checkpoint{
-      "checkpoint",
-      [](ForwardContext& context, TensorList x) {
-        context.saved = {x[0]};
-        return Tensors{x[0] * x[0]};
-      },
-      [](const BackwardContext& context, TensorList grads) {
-        const EnableGrad again;
-        const Tensor x = set_requires_grad(detach(context.saved[0]));
-        return grad(x * x, x, {.grad_outputs = {grads[0]}});
-      }};
+  const CustomFunction checkpoint{"checkpoint",
+                                  [](ForwardContext& context, TensorList x) {
+                                    context.saved = {x[0]};
+                                    return Tensors{x[0] * x[0]};
+                                  },
+                                  [](const BackwardContext& context, TensorList grads) {
+                                    const EnableGrad again;
+                                    const Tensor x = set_requires_grad(detach(context.saved[0]));
+                                    return grad(x * x, x, {.grad_outputs = {grads[0]}});
+                                  }};
   const Tensor x = leaf({1, 2});
   EXPECT_THAT(slopes(checkpoint(checkpoint(x))[0], x), ElementsAre(4, 32));
 }
 
 TEST(LibraryGradients, ComeFromACompositeOrFromAKernelAtAutograd) {
-  Library library = Library("grads").def("f(Tensor x) -> Tensor").impl("f", kCPU, [](const Tensor& x) {
-    return x * x;
-  });
+  Library library =
+      Library("grads").def("f(Tensor x) -> Tensor").impl("f", kCPU, [](const Tensor& x) {
+        return x * x;
+      });
   const Unary f("grads::f");
   const Tensor x = leaf({3});
   EXPECT_ERROR(slopes(f(x), x), "the gradient of grads::f: it has no derivative");
@@ -159,7 +158,8 @@ TEST(LibraryGradients, OfAWholeCompositeRunItsDecompositionAgain) {
           .impl("g", kComposite, [](const Tensor& x, const Tensor& y) { return x * x * y; })
           .def("noisy(Tensor x) -> Tensor")
           .impl("noisy", kComposite, [](const Tensor& x) { return x * rand(x.sym_sizes()); });
-  const Patch whole({{"grads::g", kAutogradCPU, kAutograd}, {"grads::noisy", kAutogradCPU, kAutograd}});
+  const Patch whole(
+      {{"grads::g", kAutogradCPU, kAutograd}, {"grads::noisy", kAutogradCPU, kAutograd}});
   const Tensor x = leaf({2});
   Calls calls;
   const Tensor y = find_operator("grads::g")->call({x, x})[0].tensor();

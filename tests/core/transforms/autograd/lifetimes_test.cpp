@@ -34,8 +34,7 @@ TEST(AMillionOperators, MayBeViewsOrWrites) {
 
 TEST(Graphs, EndWithTheirLastTensor) {
   const CustomFunction keeps_its_output{
-      "exp",
-      [](ForwardContext& context, TensorList x) { return context.saved = {exp(x[0])}; },
+      "exp", [](ForwardContext& context, TensorList x) { return context.saved = {exp(x[0])}; },
       [](const BackwardContext& context, TensorList grads) {
         return std::vector{grads[0] * context.saved[0]};
       }};

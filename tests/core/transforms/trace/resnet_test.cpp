@@ -8,7 +8,9 @@ namespace {
 
 class ResNetTraining : public testing::TestWithParam<const char*> {
  protected:
-  static Config strict() { return {.backends = {{GetParam()}}, .fallback = FallbackPolicy::kError}; }
+  static Config strict() {
+    return {.backends = {{GetParam()}}, .fallback = FallbackPolicy::kError};
+  }
 
   static NamedTensors before() {
     NamedTensors tensors = read_safetensors(FIXTURES "/resnet18_step.in.safetensors");
@@ -18,8 +20,8 @@ class ResNetTraining : public testing::TestWithParam<const char*> {
 
   static void expect_pytorchs(const NamedTensors& outcome) {
     const NamedTensors wanted = read_safetensors(FIXTURES "/resnet18_step.out.safetensors");
-    // The loss, 62 gradients, and 3 statistics for each of 20 norms.
-    ASSERT_EQ(wanted.size(), 123);
+    // The loss, 65 gradients, and 3 statistics for each of 21 norms.
+    ASSERT_EQ(wanted.size(), 129);
     for (const auto& [name, tensor] : wanted) {
       const Agreement agreement = compare(outcome.at(name), tensor);
       EXPECT_TRUE(agreement.agrees) << name << ": " << agreement.difference;
@@ -50,7 +52,7 @@ TEST_P(ResNetTraining, TracedOnRealTensors) {
 
 TEST_P(ResNetTraining, TracedOnFakes) {
   const ir::Interpreter replay(traced(TraceKind::kFake));
-  EXPECT_THAT(calls(replay.graph()), testing::Contains("convolution_backward").Times(20));
+  EXPECT_THAT(calls(replay.graph()), testing::Contains("convolution_backward").Times(21));
   EXPECT_THAT(replay.graph().constants(), IsEmpty());
   expect_pytorchs(step_.outcome(replay(step_.inputs())));
 }
@@ -71,7 +73,7 @@ TEST_P(ResNetTraining, TracedSymbolicallyAtAnotherBatchSize) {
 TEST_P(ResNetTraining, Functionalized) {
   const Functionalized pure(traced(TraceKind::kFake));
   expect_pytorchs(step_.outcome(pure(step_.inputs())));
-  EXPECT_EQ(pure.check(step_.inputs()).size(), 63);
+  EXPECT_EQ(pure.check(step_.inputs()).size(), 66);
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ TEST_F(Sizes, ArithmeticThatAnOperatorTakesBecomesNodes) {
   const ir::Interpreter replay(graph);
   EXPECT_EQ(describe(replay(ones({7}))[0]), "float32[16, 3]");
   EXPECT_ERROR(replay(ones({10})), "n is 10 (n is size 0 of input \"x0\")");
-  EXPECT_ERROR(replay(ones({1})), "the graph requires 3 < n*n");
+  EXPECT_ERROR(replay(ones({1})), "the graph requires n*n >= 4");
 }
 
 TEST_F(Sizes, ThoseOfShapeRulesGetNodesWhenUsed) {
@@ -105,6 +105,22 @@ TEST_F(Sizes, LayoutGuardsHoldOnlyWhereAWriteCouldTell) {
       symbolic([](TensorList x) { return add_(contiguous(t(x[0])), 1); }, counting({2, 3}));
   EXPECT_THAT(elements(writes(counting({2, 2}))[0]), ElementsAre(1, 3, 2, 4));
   EXPECT_ERROR(writes(counting({1, 3})), "the graph requires");
+}
+
+TEST_F(Sizes, AWriteToWhatIsContiguousOnlyInTheExampleIsGuarded) {
+  const auto function = [](TensorList x) {
+    const Tensor base = t(x[0]) * 1;
+    add_(contiguous(base), 1);
+    return base;
+  };
+  for (const auto& table : {DecompositionTable(), DecompositionTable::from_schemas({"*"})}) {
+    const TraceOptions options{.kind = TraceKind::kSymbolic, .decompositions = table};
+    for (const int64_t rows : {1, 2}) {
+      const ir::Interpreter replay(trace(function, ones({rows, 3}), options));
+      EXPECT_EQ(elements(replay(ones({rows, 4}))[0]), elements(function(ones({rows, 4}))));
+      EXPECT_ERROR(replay(ones({3 - rows, 3})), "the graph requires");
+    }
+  }
 }
 
 TEST_F(Sizes, AWriteThroughAViewReachesAnInputWithOtherStrides) {

@@ -63,18 +63,19 @@ class ResNetStep {
                       1e-5, false);
   }
 
-  static Tensor block(const NamedTensors& state, const Tensor& x, const std::string& name) {
-    const bool halves = state.contains(name + "downsample.0.weight");
-    const Tensor inner = relu_(convolve(state, x, name + "conv1", name + "bn1", halves ? 2 : 1));
+  static Tensor block(const NamedTensors& state, const Tensor& x, const std::string& name,
+                      int64_t stride) {
+    const Tensor inner = relu_(convolve(state, x, name + "conv1", name + "bn1", stride));
     const Tensor outer = convolve(state, inner, name + "conv2", name + "bn2", 1);
-    return relu_(add_(
-        outer, halves ? convolve(state, x, name + "downsample.0", name + "downsample.1", 2) : x));
+    if (!state.contains(name + "downsample.0.weight")) return relu_(add_(outer, x));
+    return relu_(
+        add_(outer, convolve(state, x, name + "downsample.0", name + "downsample.1", stride)));
   }
 
   static Tensor logits(const NamedTensors& state) {
     Tensor x = max_pool2d(relu_(convolve(state, state.at("images"), "conv1", "bn1", 2)), 3, 2, 1);
     for (const std::string layer : {"layer1", "layer2", "layer3", "layer4"}) {
-      x = block(state, block(state, x, layer + ".0."), layer + ".1.");
+      x = block(state, block(state, x, layer + ".0.", layer == "layer1" ? 1 : 2), layer + ".1.", 1);
     }
     return linear(flatten(adaptive_avg_pool2d(x, {1, 1}), 1), state.at("fc.weight"),
                   state.at("fc.bias"));

@@ -19,11 +19,8 @@ class OPDOCK_API Aliases {
   bool is_written_with_grad(ValueId id) const { return uses_[index(base(id))].written_with_grad; }
 
   /// Whether results depend on how this value's base is laid out. They do when a node addresses the
-  /// storage, and when there are writes, which a view passes on and a copy does not.
-  bool layout_matters(ValueId id) const {
-    const Uses& uses = uses_[index(base(id))];
-    return uses.addressed || (uses.written && uses.viewed);
-  }
+  /// storage, and when a write follows a view that might have been a copy.
+  bool layout_matters(ValueId id) const { return uses_[index(base(id))].layout_matters; }
 
   /// Whether other strides, or a view in place of a copy, could change any result. If not, the
   /// graph's layout-only guards need not hold.
@@ -33,13 +30,16 @@ class OPDOCK_API Aliases {
   struct Uses {
     bool written = false;
     bool written_with_grad = false;
+    bool layout_matters = false;
+    // As of the node in hand:
     bool viewed = false;
-    bool addressed = false;
     bool copied = false;  ///< by or from a node that other strides might have left out
+    bool blank = false;   ///< made as the first half of such a copy
   };
 
   void join(ValueId a, ValueId b);
   void link(const Graph& graph, const Node& node);
+  bool forces_format(const Node& node) const;
   void note_uses(const Graph& graph, const Node& node);
 
   std::vector<ValueId> bases_;

@@ -37,6 +37,10 @@ void require_index_within(const char* name, const T& tensor, const T& index,
   const ListOf<T> wanted = sizes_or_one(index);
   bool fits = own.size() == wanted.size();
   for (size_t d = 0; fits && d < own.size(); ++d) fits = d == free || wanted[d] <= own[d];
+  // No kernel would see these indices if the result is empty too.
+  if (fits && free && own[*free] == 0 && index.numel() != 0) {
+    fail(ErrorCode::kOutOfRange, "dimension {} is empty, so no index is valid", *free);
+  }
   if (fits || index.numel() == 0) return;
   fail("{} is {} and index is {}; index must have the same rank, and be no larger{}", name,
        describe_shape(tensor.sizes()), describe_shape(index.sizes()),
