@@ -22,6 +22,7 @@ inline constexpr ScalarType kFloat64 = kDouble;
 
 // ATen has these only as methods.
 inline const Tensor& add_(const Tensor& a, const Tensor& b) { return a.add_(b); }
+inline const Tensor& relu_(const Tensor& a) { return a.relu_(); }
 inline Tensor contiguous(const Tensor& a) { return a.contiguous(); }
 inline Tensor to(const Tensor& a, ScalarType dtype) { return a.to(dtype); }
 inline Tensor view(const Tensor& a, Sizes sizes) { return a.view(sizes); }
