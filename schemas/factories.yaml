@@ -27,12 +27,12 @@
 
 - op: "aten::zeros(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
   doc: A tensor of zeros.
-  decompose: full(size, 0.0, dtype, layout, device, pin_memory)
+  decompose: copy_(empty(size, dtype, layout, device, pin_memory), wrap(0))
   whole: true
 
 - op: "aten::ones(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
   doc: A tensor of ones.
-  decompose: full(size, 1.0, dtype, layout, device, pin_memory)
+  decompose: copy_(empty(size, dtype, layout, device, pin_memory), wrap(1))
   whole: true
 
 - op: "aten::zeros_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor"

@@ -20,7 +20,8 @@ constexpr bool kPooling = false;  // reuse would hide a use after free
 constexpr bool kPooling = true;
 #endif
 
-constexpr uint32_t kBlocksKeptPerList = 32;
+/// Enough for the tensors and nodes of a backward pass over some hundred small operators.
+constexpr size_t kBytesKeptPerList = size_t{128} << 10U;
 constexpr size_t kHugePage = size_t{2} << 20U;
 constexpr size_t kLargestBlock = size_t{1} << 47U;
 constexpr size_t kMostBytesCached = size_t{1} << 30U;
@@ -34,7 +35,9 @@ class ThreadPoolOwner {
   ThreadPoolOwner() {
     thread_pool = new ThreadPool;
     thread_pool->open = true;
-    for (ThreadPool::List& list : thread_pool->lists) list.room = kBlocksKeptPerList;
+    for (size_t i = 1; i < std::size(thread_pool->lists); ++i) {
+      thread_pool->lists[i].room = static_cast<uint32_t>(kBytesKeptPerList / (i * kBlockAlignment));
+    }
   }
   ThreadPoolOwner(const ThreadPoolOwner&) = delete;
   ThreadPoolOwner& operator=(const ThreadPoolOwner&) = delete;

@@ -25,8 +25,7 @@ Value::Value(const ValueRef& value) {
   }
 }
 
-ValueRef Value::ref() const {
-  if (const auto* tensor = std::get_if<Tensor>(&held_)) return *tensor;
+ValueRef Value::other_ref() const {
   if (const auto* list = std::get_if<std::vector<Tensor>>(&held_)) return TensorList(*list);
   if (const auto* list = std::get_if<std::vector<int64_t>>(&held_)) return IntList(*list);
   if (const auto* list = std::get_if<std::vector<SymInt>>(&held_)) return SymIntList(*list);

@@ -191,9 +191,6 @@ Stop::Stop(const Operator& op, KeySet keys, ListRef<ValueRef> args)
   thread_state.excluded = (excluded_ | above).without(Key::kFake);
 }
 
-Stop::Stop(const Operator& op, ListRef<ValueRef> args)
-    : Stop(op, active_keys(keys_of(CompleteArguments(op, args))), args) {}
-
 Stop::~Stop() {
   thread_state.included = included_;
   thread_state.excluded = excluded_;

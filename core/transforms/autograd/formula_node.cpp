@@ -9,6 +9,28 @@
 namespace opdock::autograd {
 namespace {
 
+/// A T for each argument that an operator could have. Setting them all would take longer than a
+/// small operator does, so only those of this one are.
+template <class T>
+class PerArgument {
+ public:
+  explicit PerArgument(size_t count) : count_(count) {
+    std::uninitialized_default_construct_n(items, count);
+  }
+  PerArgument(const PerArgument&) = delete;
+  PerArgument& operator=(const PerArgument&) = delete;
+  ~PerArgument() { std::destroy_n(items, count_); }
+
+  T& operator[](size_t position) { return items[position]; }
+
+  union {
+    T items[kMaxArguments];
+  };
+
+ private:
+  size_t count_;
+};
+
 /// What the formulas for these arguments read between them.
 Formula joint(const Derivative& derivative, Positions wanted) {
   Formula all{};
@@ -61,12 +83,13 @@ class FormulaNode final : public CallNode {
            "it has no second derivative, since only its first result is differentiable; use its "
            "decomposition");
     }
-    ValueRef args[kMaxArguments];
-    Outline outlines[kMaxArguments];
+    const size_t count = op().schema().arguments.size();
+    PerArgument<ValueRef> args(count);
+    PerArgument<Outline> outlines(count);
     Place places[kMaxArguments];
     Positions tensors = 0;
     Positions wanted = 0;
-    restore(args, [&](size_t i, const Place& place) {
+    restore(args.items, [&](size_t i, const Place& place) {
       places[i] = place;
       tensors |= 1U << i;
       if (place.count == 0) return;
@@ -92,7 +115,7 @@ class FormulaNode final : public CallNode {
       }));
     }
     // The results were the last to be saved.
-    ValueRef results[kMaxArguments];
+    PerArgument<ValueRef> results(op().schema().results);
     const Saved* next = saved().data() + saved().size();
     for (auto i = static_cast<size_t>(std::bit_width(saved_results_)); i-- > 0;) {
       if (has_position(saved_results_, i)) --next;
@@ -103,10 +126,10 @@ class FormulaNode final : public CallNode {
                        : ValueRef(result);
     }
 
-    Tensor gradients[kMaxArguments];
-    const RecordedCall call{step.grads[0], args, outlines, results, wanted};
+    PerArgument<Tensor> gradients(count);
+    const RecordedCall call{step.grads[0], args.items, outlines.items, results.items, wanted};
     for (const Formula& formula : derivative_.formulas) {
-      if ((formula.gives & wanted) != 0) formula.run(call, gradients);
+      if ((formula.gives & wanted) != 0) formula.run(call, gradients.items);
     }
     for (unsigned rest = wanted; rest != 0; rest &= rest - 1) {
       const int i = std::countr_zero(rest);

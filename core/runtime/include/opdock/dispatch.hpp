@@ -54,8 +54,6 @@ class OPDOCK_API Stop {
  public:
   /// `args` must be complete.
   Stop(const Operator& op, KeySet keys, ListRef<ValueRef> args);
-  /// With the keys of the arguments and the thread.
-  Stop(const Operator& op, ListRef<ValueRef> args);
   Stop(const Stop&) = delete;
   Stop& operator=(const Stop&) = delete;
   ~Stop();

@@ -19,12 +19,14 @@ class TypedOperator<R(Args...)> {
   const Operator& op() const { return *op_; }
 
   Result operator()(call::Passed<Args>... args) const {
-    if (op_->is_generated()) {
+    // The boxed call also says whether the schema allows a None, and fixes a symbolic size.
+    KeySet keys;
+    if (op_->is_generated() || !(is_plain(args, keys) && ...)) {
       return boxed([](const Operator& op, auto... rest) { op.call(rest...); }, args...);
     }
     try {
       const std::initializer_list<ValueRef> values{ValueRef(args)...};
-      const Stop stop(*op_, values);
+      const Stop stop(*op_, active_keys(keys), values);
       const HandlerBody& body = stop.body();
       if (body.signature != nullptr && body.signature->hash == kSignature.hash) {
         return reinterpret_cast<Result (*)(void*, call::Passed<Args>...)>(body.typed)(body.callable,
@@ -48,6 +50,16 @@ class TypedOperator<R(Args...)> {
   static constexpr const call::CppSignature& kSignature =
       call::kSignatureOf<Result, call::Passed<Args>...>;
   static constexpr size_t kResults = kSignature.results.size();
+
+  /// False for a missing tensor and for a symbolic size. It adds the argument's keys.
+  template <class T>
+  static bool is_plain(const T& arg, KeySet& keys) {
+    if constexpr (std::is_same_v<T, Tensor> || std::is_same_v<T, TensorList>) {
+      keys = keys | call::keys_of(arg);
+    }
+    if constexpr (std::is_same_v<T, Tensor>) return arg.defined();
+    return !ValueRef(arg).is_symbolic();
+  }
 
   template <class Call>
   Result boxed(Call function, call::Passed<Args>... args) const {

@@ -136,7 +136,10 @@ class Value {
   OPDOCK_API explicit Value(const ValueRef& value);
 
   /// Valid until this value changes, moves or ends.
-  OPDOCK_API ValueRef ref() const;
+  ValueRef ref() const {
+    const auto* held = std::get_if<Tensor>(&held_);
+    return held != nullptr ? *held : other_ref();
+  }
 
   /// Throws unless it holds a tensor.
   const Tensor& tensor() const {
@@ -150,6 +153,8 @@ class Value {
   [[noreturn, gnu::cold]] OPDOCK_API void fail_type(Type wanted) const;
 
  private:
+  OPDOCK_API ValueRef other_ref() const;
+
   /// The ValueRef is for the types that it holds whole.
   std::variant<ValueRef, Tensor, std::vector<Tensor>, std::vector<int64_t>, std::vector<SymInt>,
                std::string>
