@@ -131,6 +131,9 @@ const OpdockHost kHostTable{
     .scratch = scratch,
     .find_prepared = find_prepared,
     .keep_prepared = keep_prepared,
+    .device_scratch = nullptr,
+    .operator_name = nullptr,
+    .late_error = nullptr,
 };
 
 Error take_error(OpdockStatus status) {

@@ -19,6 +19,8 @@ void RawTensor::fail_read_only() const {
        is_constant() ? "constant" : "read-only");
 }
 
+Device RawTensor::other_device() const { return kHost; }  // TODO(devices)
+
 void Tensor::check_read() const {
   impl_->attachments.check_read(*this);
   if (is_fake()) fail("{} is fake, so it has no elements to read or write", describe(*this));

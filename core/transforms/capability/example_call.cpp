@@ -51,9 +51,6 @@ class Fingerprint {
         return put_list(value.text());
       case Type::kFloat:
         return put(value.real());
-      case Type::kDevice:
-        put(value.device().type);
-        return put(value.device().index);
       default:
         return put(value.integer());
     }

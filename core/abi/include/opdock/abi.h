@@ -51,7 +51,8 @@ typedef struct OpdockCall {
 
 /* A kernel fills its outputs, which the host has allocated, and changes no input. It may run on
  * many threads at once. It is not called when every output is empty. An output overlaps no input,
- * except that a pointwise operator's output may be exactly one of its inputs.
+ * except that a pointwise operator's output may be exactly one of its inputs, and that of `scatter`
+ * exactly its `self`.
  *
  * A typed kernel has its operator's type from <opdock/kernels.h>, cast to OpdockTypedKernel. A
  * boxed kernel gets the same arguments, outputs last, as an array. */
@@ -65,7 +66,10 @@ enum {
    * float32. That is how a number arrives that the half type cannot hold. For other kernels, the
    * host widens the whole call to float32, as it does for a kernel that is boxed, has `accepts`
    * or is OPDOCK_KERNEL_CONTIGUOUS. */
-  OPDOCK_KERNEL_WIDE_NUMBERS = 1U << 1U
+  OPDOCK_KERNEL_WIDE_NUMBERS = 1U << 1U,
+  /* On a device: an input that repeats one element may be in host memory, as its `dl.device` says.
+   * The kernel reads it before it returns. For other kernels, the host uploads each number. */
+  OPDOCK_KERNEL_HOST_NUMBERS = 1U << 2U
 };
 
 /* Which kernel this is, as the plugin's build saw it: <opdock/kernels.h> has one for each operator.
@@ -151,6 +155,16 @@ struct OpdockHost {
    */
   bool (*keep_prepared)(OpdockCall* call, const void* key, size_t key_bytes,
                         const OpdockPrepared* prepared);
+
+  /* For the kernels of a backend that has abi/device.h. */
+
+  /* Like `scratch`, but the handle of a buffer on the call's device. It lasts until the work that
+   * the kernel queues is done. */
+  void* (*device_scratch)(OpdockCall* call, uint64_t bytes);
+  /* The operator that the user called, for `late_error`. It lives as long as the process. */
+  const char* (*operator_name)(OpdockCall* call);
+  /* Any thread. Like `error`, for queued work that fails after its kernel has returned. */
+  OpdockStatus (*late_error)(const char* operator_name, int32_t code, const char* message);
 };
 
 /* A plugin's description. It lives as long as the process. */

@@ -26,6 +26,7 @@ struct Kernel {
   DTypeSet dtypes;
   bool contiguous_only = false;
   bool wide_numbers = false;
+  bool host_numbers = false;
   OpdockCall call{};  ///< what each call starts from
 };
 
@@ -41,6 +42,10 @@ class Backend {
   std::vector<std::string> refused;
   /// The operators of the kernels that were skipped because this host does not have them.
   std::vector<std::string> skipped;
+  /// Empty if it serves host memory.
+  std::vector<Device> devices;
+  /// Where its factories put tensors by default.
+  Device device = kHost;
   /// By operator index.
   std::map<uint32_t, Kernel> kernels;
 

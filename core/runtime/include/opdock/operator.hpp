@@ -62,6 +62,12 @@ struct Schema {
   /// Empty if every result is a tensor.
   ListRef<Argument> other_results = {};
   std::string_view origin = {};  ///< "schemas/views.yaml:12"
+  /// The plain operators that its decomposition may call itself, and the one of them, if any, that
+  /// does most of the work. A variant has its operator's.
+  ListRef<const Operator*> uses = {};
+  const Operator* costliest = nullptr;
+  bool pointwise = false;  ///< its kernel gets tensors of one shape, and no position matters
+  bool host_only = false;  ///< it has no decomposition, so on a device it falls back
 };
 
 inline constexpr uint32_t kMaxOperators = 4096;

@@ -13,6 +13,9 @@ namespace opdock {
 /// A tensor's memory. It starts a block that also holds the first TensorImpl over it and, when they
 /// are few, the elements: a small tensor is one allocation.
 struct Storage {
+  /// Among the ABI's flags. The storage then has an attachment for kBackend that says where it is.
+  static constexpr uint32_t kOnDevice = 1U << 31U;
+
   OpdockStorage abi;
   std::atomic<uint32_t> references;
   uint16_t block_bytes;
@@ -53,10 +56,8 @@ class RawTensor {
   bool is_same(const RawTensor& other) const { return impl_ == other.impl_; }
 
   DType dtype() const { return impl_->dtype; }
-  Device device() const {
-    const DLDevice where = abi().dl.device;
-    return {static_cast<uint16_t>(where.device_type), static_cast<uint16_t>(where.device_id)};
-  }
+  bool is_on_host() const { return (storage().abi.flags & Storage::kOnDevice) == 0; }
+  Device device() const { return is_on_host() ? kHost : other_device(); }
   int64_t dim() const { return abi().dl.ndim; }
   int64_t numel() const { return abi().numel; }
   IntList sizes() const { return {abi().dl.shape, static_cast<size_t>(dim())}; }
@@ -114,7 +115,7 @@ class RawTensor {
     impl_->attachments.add(std::move(attachment));
   }
 
-  /// The first element of a tensor that is not fake.
+  /// The first element of a tensor in host memory that is not fake.
   void* address() const { return opdock_host_data(&abi()); }
   TensorImpl* impl() const { return impl_; }
   const OpdockTensor& abi() const { return impl_->abi; }
@@ -143,6 +144,7 @@ class RawTensor {
     return reinterpret_cast<const SymInt*>(abi().dl.shape) + (is_symbolic() ? 2 * rank() : 0);
   }
 
+  OPDOCK_API Device other_device() const;
   OPDOCK_API bool symbolic_is_contiguous() const;
   [[noreturn, gnu::cold]] OPDOCK_API void fail_dim(int64_t d) const;
   [[noreturn, gnu::cold]] OPDOCK_API void fail_read_only() const;

@@ -11,6 +11,18 @@ struct Fallback {
   uint64_t calls;
 };
 
+/// Who would serve an operator, as far as the dtype tells: a kernel's predicate and a device's
+/// limits may still send a call on.
+struct Decision {
+  enum class Way : uint8_t { kView, kKernel, kDecomposition, kFallback, kNone };
+
+  Way way;
+  const Backend* backend;  ///< null for kView and kNone
+  bool pinned = false;
+  /// For kFallback and kNone: the primitives whose kernels would let the first backend decompose it.
+  std::vector<const Operator*> missing = {};
+};
+
 /// Decides which backend serves each call, for one config. It lives until the process ends, and any
 /// number of threads may use it.
 class OPDOCK_API Router {
@@ -33,11 +45,14 @@ class OPDOCK_API Router {
   /// The backend that the operator is pinned to, or else the first.
   const Backend& preferred(const Operator& op) const;
 
+  /// For a call that computes in `dtype` on `device`.
+  Decision decide(const Operator& op, DType dtype, Device device) const;
+
   /// Every operator that has fallen back so far, sorted by name.
   std::vector<Fallback> fallbacks() const;
 
-  /// How many calls of a composite that a plugin may override have expanded instead.
-  uint64_t expansions(const Operator& composite) const;
+  /// How many calls of an operator that a plugin may have a kernel for have been decomposed instead.
+  uint64_t expansions(const Operator& op) const;
 
   /// The kernel that serves a call, given its C arguments. It applies the fallback policy, and
   /// throws if no backend accepts the call. It returns null if the operator is a composite that

@@ -45,13 +45,14 @@ class Tensor : public RawTensor {
     storage().read_only = true;
   }
 
-  /// The first element. Any T but void must match the dtype. It throws for a fake tensor.
+  /// The first element. Any T but void must match the dtype. It throws for a fake tensor, and
+  /// for one on a device.
   template <class T = void>
   const T* data() const {
     if constexpr (!std::is_void_v<T>) {
       if (dtype() != dtype_of<T>()) fail_element_type(dtype_of<T>());
     }
-    if (is_fake() || !impl_->attachments.empty()) check_read();
+    if (is_fake() || !is_on_host() || !impl_->attachments.empty()) check_read();
     return static_cast<const T*>(address());
   }
   /// The same, for writing. It counts as a write.
@@ -62,7 +63,7 @@ class Tensor : public RawTensor {
     return const_cast<T*>(first);
   }
 
-  /// The element at these indices.
+  /// The element at these indices. On a device, it waits for the work that writes it.
   OPDOCK_API Scalar at(IntList indices) const;
   /// The only element.
   OPDOCK_API Scalar item() const;

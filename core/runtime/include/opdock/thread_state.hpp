@@ -3,6 +3,7 @@
 
 #include <opdock/export.hpp>
 #include <opdock/keys.hpp>
+#include <opdock/placement.hpp>
 
 #include <utility>
 
@@ -11,9 +12,11 @@ namespace opdock {
 class Functionalizer;
 class Generator;
 class Mode;
+class Operator;
 class Patch;
 class SizeMode;
 class Tracer;
+class UseStream;
 class Watcher;
 struct RouteTable;
 template <class M>
@@ -25,6 +28,7 @@ struct ThreadState {
   KeySet excluded = {};
   KeySet current = {};  ///< the key whose handler is running, if any
   bool no_grad = false;
+  Device device = kNoDevice;
   const RouteTable* routes = nullptr;  ///< null to follow the process's
   const Patch* patches = nullptr;
   const ModeFrame<Mode>* modes = nullptr;
@@ -33,6 +37,8 @@ struct ThreadState {
   Tracer* tracers = nullptr;
   Functionalizer* functionalizer = nullptr;
   Generator* generator = nullptr;
+  const UseStream* streams = nullptr;
+  const Operator* called = nullptr;  ///< the outermost operator; kept only once a device has opened
 };
 
 // The initial-exec model makes each access one instruction. It draws on a small reserve when the

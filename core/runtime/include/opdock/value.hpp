@@ -78,7 +78,7 @@ class ValueRef {
   constexpr ValueRef(MemoryFormat format)
       : type_(Type::kMemoryFormat), as_{.i = static_cast<int64_t>(format)} {}
   constexpr ValueRef(Device device)
-      : type_(Type::kDevice), size_(device.type), as_{.i = device.index} {}
+      : type_(Type::kDevice), as_{.i = std::bit_cast<uint32_t>(device)} {}
   template <class T>
   constexpr ValueRef(const std::optional<T>& value)
       : ValueRef(value ? ValueRef(*value) : ValueRef()) {}
@@ -110,9 +110,7 @@ class ValueRef {
   constexpr DType dtype() const { return static_cast<DType>(as_.i); }
   constexpr Layout layout() const { return static_cast<Layout>(as_.i); }
   constexpr MemoryFormat memory_format() const { return static_cast<MemoryFormat>(as_.i); }
-  constexpr Device device() const {
-    return {static_cast<uint16_t>(size_), static_cast<uint16_t>(as_.i)};
-  }
+  constexpr Device device() const { return std::bit_cast<Device>(static_cast<uint32_t>(as_.i)); }
 
  private:
   Type type_ = Type::kNone;

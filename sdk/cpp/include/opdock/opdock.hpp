@@ -10,6 +10,7 @@
 #include <opdock/decomposition_table.hpp>
 #include <opdock/describe.hpp>
 #include <opdock/describe_symbolic.hpp>
+#include <opdock/device.hpp>
 #include <opdock/dlpack.hpp>
 #include <opdock/fake.hpp>
 #include <opdock/flop_counter.hpp>

@@ -36,7 +36,10 @@ typedef struct OpdockStorage {
 
 enum {
   /* Row-major with no gaps. The stride of a dimension of size 1 may be anything. */
-  OPDOCK_TENSOR_CONTIGUOUS = 1U << 0U
+  OPDOCK_TENSOR_CONTIGUOUS = 1U << 0U,
+  /* An int32 tensor that stands for an int64 one: see OPDOCK_DEVICE_INT64_AS_INT32. In an output,
+   * a value that does not fit is an OPDOCK_OUT_OF_RANGE error, where int32 would wrap. */
+  OPDOCK_TENSOR_NARROWED = 1U << 1U
 };
 
 /* A tensor, lent to a kernel until it returns.
