@@ -12,7 +12,7 @@ constexpr std::string_view kIntroduction = R"(# Operators
 
 Names, signatures and meanings are ATen's. [Schemas](schemas.md) explains the kinds,
 [Writing a plugin](plugins.md) says what every kernel may assume, and
-[Conformance](conformance.md#bounds) says how a tolerance becomes a bound.
+[Conformance](conformance_cases.md#bounds) says how a tolerance becomes a bound.
 
 A pointwise kernel gets inputs with the sizes of `out` and one dtype, which is also that of `out`
 unless the result is bool. The condition of `where` is bool. In a definition, `x`, `y` and `z` are

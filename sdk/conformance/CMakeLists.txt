@@ -27,7 +27,8 @@ add_library(opdock_conformance STATIC
   run/inputs.cpp
   run/run.cpp
   run/target.cpp
-  run/trial.cpp)
+  run/trial.cpp
+  suites/suites.cpp)
 add_dependencies(opdock_conformance opdock_generated)
 target_include_directories(opdock_conformance PUBLIC include PRIVATE .)
 target_link_libraries(opdock_conformance PUBLIC opdock_ops

@@ -43,6 +43,8 @@ struct Probe {
   /// It checks the gradients of the first result, and not the results.
   bool gradient = false;
   bool costly = false;
+  /// Only `--thorough` and `--case` run it.
+  bool thorough = false;
 
   bool applies_to(const Draft::Slot& slot) const { return !argument || *argument == slot.position; }
 };

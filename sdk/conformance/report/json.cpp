@@ -8,7 +8,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 Json with_counts(Json object, const Tally& tally) {
-  object["passed"] = tally.passed;
+  object["passed"] = tally.passed();
   object["unsupported"] = tally.unsupported;
   object["failed"] = tally.failed;
   return object;

@@ -35,23 +35,23 @@ std::string remark(const OperatorReport& op) {
   DTypeSet untested;
   for (const auto& [dtype, tally] : op.dtypes) {
     if (tally.failed > 0) failed = failed | dtype;
-    if (tally.passed == 0) untested = untested | dtype;
+    if (tally.passed() == 0) untested = untested | dtype;
   }
   if (!failed.empty()) return "  fails in " + describe(failed);
   if (op.gradients.failed > 0) return "  fails only in gradients";
-  return untested.empty() || op.total().passed == 0 ? "" : "  lacks " + describe(untested);
+  return untested.empty() || op.total().passed() == 0 ? "" : "  lacks " + describe(untested);
 }
 
-int64_t count_of(const Tally& tally) { return tally.passed + tally.unsupported + tally.failed; }
+int64_t count_of(const Tally& tally) { return tally.passed() + tally.unsupported + tally.failed; }
 
 std::string describe_counts(const Tally& tally) {
-  return fmt::format("{} passed, {} unsupported, {} failed", tally.passed, tally.unsupported,
+  return fmt::format("{} passed, {} unsupported, {} failed", tally.passed(), tally.unsupported,
                      tally.failed);
 }
 
 /// "6/8" if six of eight cases passed.
 std::string share_passed(const Tally& tally) {
-  return count_of(tally) == 0 ? "-" : fmt::format("{}/{}", tally.passed, count_of(tally));
+  return count_of(tally) == 0 ? "-" : fmt::format("{}/{}", tally.passed(), count_of(tally));
 }
 
 std::string table(const Report& report) {
@@ -73,7 +73,7 @@ std::string table(const Report& report) {
     }
     const Tally tally = op.total();
     text +=
-        row(op.name, tally.passed, tally.unsupported, tally.failed, share_passed(op.gradients)) +
+        row(op.name, tally.passed(), tally.unsupported, tally.failed, share_passed(op.gradients)) +
         remark(op) + "\n";
   }
   if (!text.empty())
@@ -99,7 +99,7 @@ std::string to_text(const Report& report) {
   if (count_of(report.gradients()) > 0) {
     text += fmt::format("of these, gradients: {}\n", describe_counts(report.gradients()));
   }
-  if (total.passed + total.failed == 0) {
+  if (total.passed() + total.failed == 0) {
     text += "No kernel of the plugin was tested, so the run fails.\n";
   }
   return text;

@@ -3,7 +3,8 @@
 namespace opdock::conformance {
 
 Tally& Tally::operator+=(const Tally& other) {
-  passed += other.passed;
+  native += other.native;
+  decomposed += other.decomposed;
   unsupported += other.unsupported;
   failed += other.failed;
   return *this;
@@ -11,6 +12,7 @@ Tally& Tally::operator+=(const Tally& other) {
 
 Tally OperatorReport::total() const {
   Tally sum = gradients;
+  sum += checks;
   for (const auto& [dtype, tally] : dtypes) sum += tally;
   return sum;
 }
@@ -18,6 +20,7 @@ Tally OperatorReport::total() const {
 Tally Report::total() const {
   Tally sum;
   for (const OperatorReport& op : operators) sum += op.total();
+  for (const OperatorReport& suite : suites) sum += suite.total();
   return sum;
 }
 
@@ -27,6 +30,6 @@ Tally Report::gradients() const {
   return sum;
 }
 
-bool Report::ok() const { return total().failed == 0 && total().passed > 0; }
+bool Report::ok() const { return total().failed == 0 && total().passed() > 0; }
 
 }  // namespace opdock::conformance

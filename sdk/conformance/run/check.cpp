@@ -65,7 +65,7 @@ class Check {
     if (!answer.served) return {Verdict::kUnsupported};
     std::string cause = find_damage();
     if (cause.empty()) cause = judge(answer);
-    if (cause.empty()) return {Verdict::kPassed};
+    if (cause.empty()) return {Verdict::kNative};
     return failed(call_, std::move(cause),
                   arguments.empty() ? call_.describe_arguments() : arguments);
   }
@@ -123,11 +123,9 @@ class Check {
 
 Outcome failed(const Call& call, std::string cause, std::vector<std::string> arguments) {
   return {Verdict::kFailed,
-          {.case_id = {},
-           .cause = std::move(cause),
+          {.cause = std::move(cause),
            .call = std::string(call.op->name()),
-           .arguments = std::move(arguments),
-           .command = {}}};
+           .arguments = std::move(arguments)}};
 }
 
 bool has_destination(const Case& of) {
@@ -140,8 +138,8 @@ Outcome check_call(const Target& target, const Case& of, Inputs& inputs, Random&
   const std::optional<Expected> expected =
       expect(target.reference(), of.subject, inputs.call(), inputs.dtype());
   if (!expected) return {Verdict::kNoCase};
-  Outcome outcome{Verdict::kPassed};
-  for (int i = 0; i < times && outcome.verdict == Verdict::kPassed; ++i) {
+  Outcome outcome{Verdict::kNative};
+  for (int i = 0; i < times && outcome.passed(); ++i) {
     Check check(of, inputs, *expected);
     if (!check.aim(random)) return {Verdict::kNoCase};
     outcome = check.run(target);

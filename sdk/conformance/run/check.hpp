@@ -1,24 +1,11 @@
 // One call, on the reference and on the plugin.
 #pragma once
 
-#include <opdock/conformance.hpp>
-
 #include "run/inputs.hpp"
+#include "run/outcome.hpp"
 #include "run/target.hpp"
 
 namespace opdock::conformance {
-
-enum class Verdict : uint8_t {
-  kNoCase,  ///< the operator refuses the call, no kernel would run, or the probe does not suit it
-  kPassed,
-  kUnsupported,
-  kFailed,
-};
-
-struct Outcome {
-  Verdict verdict;
-  Failure failure = {};  ///< with no id or command
-};
 
 Outcome failed(const Call& call, std::string cause, std::vector<std::string> arguments);
 

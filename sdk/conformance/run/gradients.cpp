@@ -71,7 +71,7 @@ Outcome check_gradients(const Target& target, const Case& of, const Call& call, 
                         fault);
   }
   // A wrong gradient is the plugin's fault even if the reference did some of the work.
-  if (cause.empty()) return {answer.served ? Verdict::kPassed : Verdict::kUnsupported};
+  if (cause.empty()) return {answer.served ? Verdict::kNative : Verdict::kUnsupported};
   return failed(call, std::move(cause), call.describe_arguments());
 }
 

@@ -81,7 +81,9 @@ std::vector<const Subject*> choose_subjects(const Options& options) {
 
 bool is_chosen(const Case& of, const Options& options) {
   if (!options.case_id.empty()) return of.id == options.case_id;
-  if (of.rarity > 1 && Random::hash(~options.seed, of.id) % of.rarity != 0) return false;
+  if (of.probe.thorough && !options.thorough) return false;
+  if (!options.thorough && of.rarity > 1 && Random::hash(~options.seed, of.id) % of.rarity != 0)
+    return false;
   const Shard& shard = options.shard;
   return shard.count == 1 || Random::hash(0, of.id) % shard.count == shard.number - 1;
 }
@@ -97,7 +99,9 @@ void record(OperatorReport& report, const Case& of, Outcome outcome, const std::
   if (outcome.verdict == Verdict::kNoCase) return;
   Tally& tally = of.probe.gradient ? report.gradients : report.dtypes[of.dtype];
   if (outcome.verdict != Verdict::kFailed) {
-    ++(outcome.verdict == Verdict::kPassed ? tally.passed : tally.unsupported);
+    ++(outcome.verdict == Verdict::kNative ? tally.native
+       : outcome.passed()                  ? tally.decomposed
+                                           : tally.unsupported);
     return;
   }
   ++tally.failed;
@@ -127,7 +131,7 @@ Shard Shard::parse(std::string_view text) {
 
 Report run(const Config& config, const Options& options) {
   const std::vector<const Subject*> chosen = choose_subjects(options);
-  const Target target(config, options.plugin);
+  const Target target(config, options);
   const std::string start = command_start(target, options);
   Report report{.plugin = target.backend().name,
                 .seed = options.seed,
@@ -144,7 +148,7 @@ Report run(const Config& config, const Options& options) {
       const std::string command = start + of.id;
       CrashNotice::set_message(fmt::format(
           "FAILED {}\n  the process exited or crashed\n  repeat: {}\n", of.id, command));
-      record(part, of, run_case(target, of, options.seed), command);
+      record(part, of, run_case(target, of, {.seed = options.seed}), command);
     });
     if (part.total() != Tally()) report.operators.push_back(std::move(part));
   }

@@ -7,8 +7,6 @@
 
 #include <algorithm>
 
-#include "run/crash_notice.hpp"
-
 namespace opdock::conformance {
 namespace {
 
@@ -67,12 +65,9 @@ Answer answer_on(const Router& router, const Operator* watched, const Work& work
 
 }  // namespace
 
-Target::Target(const Config& config, const std::string& plugin)
+Target::Target(const Config& config, const Options& options)
     : reference_(&Router::get({.backends = {{.plugin = kReference}}})) {
-  const CrashNotice notice;
-  CrashNotice::set_message(
-      fmt::format("FAILED to load {}\n  the process exited or crashed\n", plugin));
-  const BackendConfig entry = entry_for(config, plugin);
+  const BackendConfig entry = entry_for(config, options.plugin);
   Config own{
       .backends = {entry}, .plugin_paths = config.plugin_paths, .fallback = FallbackPolicy::kAllow};
   alone_ = &Router::get(own);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <opdock/conformance.hpp>
 #include <opdock/router.hpp>
 
 #include "call.hpp"
@@ -19,7 +20,7 @@ using Work = std::function<std::vector<Tensor>()>;
 /// and the plugin's options count.
 class Target {
  public:
-  Target(const Config& config, const std::string& plugin);
+  Target(const Config& config, const Options& options);
 
   const Backend& backend() const { return *alone_->backends().front(); }
   const Router& reference() const { return *reference_; }

@@ -15,19 +15,25 @@ constexpr int kRepeats = 3;
 
 class Trial {
  public:
-  Trial(const Target& target, const Case& of, uint64_t seed)
-      : target_(target), case_(of), probe_(of.probe), random_(Random::hash(seed, of.id)) {}
+  Trial(const Target& target, const Case& of, const Attempt& attempt)
+      : target_(target),
+        case_(of),
+        attempt_(attempt),
+        probe_(of.probe),
+        random_(Random::hash(attempt.seed, of.id)) {}
 
   Outcome run() && {
     for (int draw = 0; draw < kDraws && outcome_.verdict == Verdict::kNoCase; ++draw) {
       recipe_ = draw_recipe(case_, random_);
+      if (attempt_.letters) recipe_.letters = *attempt_.letters;
       if (!probe_suits(case_, Draft(case_.op, case_.written, recipe_))) continue;
       if (!target_.dtypes(case_.op).contains(case_.dtype)) return {Verdict::kUnsupported};
       Inputs inputs(case_, recipe_, probe_.arrangement, random_);
+      if (attempt_.on_draw) attempt_.on_draw(recipe_.letters, inputs.call());
       outcome_ = probe_.gradient ? check_gradients(target_, case_, inputs.call(), random_)
                                  : check_call(target_, case_, inputs, random_,
                                               probe_.sequel == Sequel::kRepeat ? kRepeats : 1);
-      if (outcome_.verdict == Verdict::kPassed) run_sequel(inputs);
+      if (outcome_.passed()) run_sequel(inputs);
     }
     return std::move(outcome_);
   }
@@ -35,7 +41,7 @@ class Trial {
  private:
   /// A later call, which counts only while all is well. `change` says how it came about.
   void then(Inputs& inputs, std::string_view change) {
-    if (outcome_.verdict != Verdict::kPassed) return;
+    if (!outcome_.passed()) return;
     Outcome next = check_call(target_, case_, inputs, random_, 1);
     if (next.verdict == Verdict::kNoCase) return;
     outcome_ = std::move(next);
@@ -44,7 +50,7 @@ class Trial {
   }
 
   void then(const Recipe& recipe, Arrangement arrangement, std::string_view change) {
-    if (outcome_.verdict != Verdict::kPassed) return;
+    if (!outcome_.passed()) return;
     Inputs inputs(case_, recipe, arrangement, random_);
     then(inputs, change);
   }
@@ -116,7 +122,7 @@ class Trial {
         const int64_t place = random_.one_in(2) ? count - 1 : random_.below(count);
         const int64_t good = std::exchange(indices.mutable_data<int64_t>()[place], bad);
         then(inputs, fmt::format("the index {}", bad));
-        if (outcome_.verdict != Verdict::kPassed) return;
+        if (!outcome_.passed()) return;
         indices.mutable_data<int64_t>()[place] = good;
       }
     }
@@ -124,6 +130,7 @@ class Trial {
 
   const Target& target_;
   const Case& case_;
+  const Attempt& attempt_;
   const Probe& probe_;
   Random random_;
   Recipe recipe_{};
@@ -132,9 +139,9 @@ class Trial {
 
 }  // namespace
 
-Outcome run_case(const Target& target, const Case& of, uint64_t seed) try {
+Outcome run_case(const Target& target, const Case& of, const Attempt& attempt) try {
   if (!has_destination(of)) return {Verdict::kNoCase};
-  return Trial(target, of, seed).run();
+  return Trial(target, of, attempt).run();
 } catch (const Error& error) {
   // Some systems limit the address space.
   const bool far =

@@ -96,7 +96,7 @@ INSTANTIATE_TEST_SUITE_P(Planted, Faults, testing::ValuesIn(kPlanted), [](const 
 TEST(SoundKernels, Pass) {
   const Report report = run_faulty("", {});
   EXPECT_TRUE(report.ok()) << to_text(report);
-  const auto is_tested = [](const OperatorReport& op) { return op.total().passed > 0; };
+  const auto is_tested = [](const OperatorReport& op) { return op.total().passed() > 0; };
   EXPECT_EQ(std::ranges::count_if(report.operators, is_tested), 14);
 }
 

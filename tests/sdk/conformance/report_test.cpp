@@ -21,7 +21,7 @@ std::vector<std::string> failed_cases(const Report& report) {
 
 TEST(Counts, AMissingKernelIsUnsupportedAndTestsNothing) {
   const Report report = run_faulty("", {.ops = {"exp"}});
-  EXPECT_EQ(report.total().passed, 0);
+  EXPECT_EQ(report.total().passed(), 0);
   EXPECT_EQ(report.total().failed, 0);
   EXPECT_GT(report.total().unsupported, 100);
   EXPECT_FALSE(report.ok());
@@ -32,7 +32,7 @@ TEST(Counts, AMissingDTypeIsUnsupported) {
   const Report report = run_faulty("", {.ops = {"tanh"}});
   EXPECT_TRUE(report.ok());
   EXPECT_EQ(report.operators[0].dtypes.at(kFloat32).unsupported, 0);
-  EXPECT_EQ(report.operators[0].dtypes.at(kFloat64).passed, 0);
+  EXPECT_EQ(report.operators[0].dtypes.at(kFloat64).passed(), 0);
   EXPECT_THAT(to_text(report), HasSubstr("lacks float16, bfloat16, float64"));
 }
 
@@ -47,8 +47,8 @@ TEST(Counts, AFallbackIsNoPass) {
 TEST(Counts, AGradientPassesOnlyIfBackwardNeedsNoFallback) {
   // The plugin has threshold_backward, and no tanh_backward.
   const Report report = run_faulty("", {.ops = {"relu", "tanh"}});
-  EXPECT_EQ(report.operators[0].gradients.passed, 3);
-  EXPECT_EQ(report.operators[1].gradients.passed, 0);
+  EXPECT_EQ(report.operators[0].gradients.passed(), 3);
+  EXPECT_EQ(report.operators[1].gradients.passed(), 0);
   EXPECT_GE(report.operators[1].gradients.unsupported, 3);
   EXPECT_THAT(to_text(report), HasSubstr("of these, gradients: 3 passed, "));
 }
@@ -62,8 +62,8 @@ TEST(Counts, AFaultInBackwardFailsOnlyGradients) {
 
 TEST(Counts, AnExpansionIsNoPassOfTheOverride) {
   // It expands to native_layer_norm, which the plugin serves with no fallback.
-  EXPECT_EQ(run_faulty("declines", {.ops = {"layer_norm"}}).total().passed, 0);
-  EXPECT_GT(run_faulty("", {.ops = {"layer_norm"}}).total().passed, 50);
+  EXPECT_EQ(run_faulty("declines", {.ops = {"layer_norm"}}).total().passed(), 0);
+  EXPECT_GT(run_faulty("", {.ops = {"layer_norm"}}).total().passed(), 50);
 }
 
 TEST(Counts, ABrokenCopyFailsOnlyItself) {
@@ -184,9 +184,9 @@ TEST(Text, SaysWhenTheReferenceJudgesItself) {
 TEST(Json, HoldsCountsAndFailures) {
   Report report{.plugin = "acme", .seed = 7};
   report.operators.push_back({"aten::relu",
-                              {{kFloat32, {.passed = 2, .unsupported = 3, .failed = 1}}},
+                              {{kFloat32, {.native = 2, .unsupported = 3, .failed = 1}}},
                               {{"id", "bad \xFF", "aten::relu_", {"self: 1"}, "again"}}});
-  report.operators[0].gradients = {.passed = 4};
+  report.operators[0].gradients = {.native = 4};
   std::string json = to_json(report);
   std::erase_if(json, [](char c) { return c == ' ' || c == '\n'; });
   const std::string total = R"("passed":6,"unsupported":3,"failed":1)";

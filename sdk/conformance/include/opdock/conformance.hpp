@@ -25,24 +25,28 @@ struct Options {
   uint64_t seed = 0;
   std::string case_id = {};  ///< empty for every case
   Shard shard = {};
+  bool thorough = false;  ///< every case, in place of a sample of the costly ones
+  int device = 0;         ///< among the plugin's
 };
 
 /// Counts of cases.
 struct Tally {
-  int64_t passed = 0;
-  int64_t unsupported = 0;  ///< the plugin has no kernel for the call, or did not accept it
+  int64_t native = 0;       ///< right, from the plugin's own kernel
+  int64_t decomposed = 0;   ///< right, from a decomposition that ran on the plugin alone
+  int64_t unsupported = 0;  ///< another backend would serve some of the call
   int64_t failed = 0;
 
+  int64_t passed() const { return native + decomposed; }
   Tally& operator+=(const Tally& other);
   bool operator==(const Tally& other) const = default;
 };
 
 struct Failure {
-  std::string case_id;
-  std::string cause;
-  std::string call;                    ///< the operator or variant that was called
-  std::vector<std::string> arguments;  ///< each as "name: value"
-  std::string command;                 ///< repeats the case
+  std::string case_id = {};
+  std::string cause = {};
+  std::string call = {};                    ///< the operator or variant that was called
+  std::vector<std::string> arguments = {};  ///< each as "name: value"
+  std::string command = {};                 ///< repeats the case
 };
 
 struct OperatorReport {
@@ -51,6 +55,7 @@ struct OperatorReport {
   std::vector<Failure> failures = {};
   bool has_kernel = true;
   Tally gradients = {};  ///< the cases that check gradients
+  Tally checks = {};     ///< the cases of a suite
 
   Tally total() const;
 };
@@ -60,6 +65,7 @@ struct Report {
   uint64_t seed = 0;
   bool plugin_is_oracle = false;
   std::vector<OperatorReport> operators = {};
+  std::vector<OperatorReport> suites = {};
 
   Tally total() const;
   /// The part of the total that checks gradients.

@@ -1,0 +1,7 @@
+#include "suites/suites.hpp"
+
+namespace opdock::conformance {
+
+std::vector<SuiteCase> suite_cases() { return {}; }
+
+}  // namespace opdock::conformance
