@@ -87,7 +87,7 @@ Operand Graph::checked(const Argument& argument, std::optional<Operand> given) c
 }
 
 const Node& Graph::add_node(const Operator& op, std::vector<std::optional<Operand>> operands,
-                            std::vector<ValueInfo> results) try {
+                            std::vector<ValueInfo> results, std::string module_path) try {
   const Schema& schema = op.schema();
   if (operands.size() > schema.arguments.size() || results.size() > schema.results) {
     fail("{} arguments and {} results do not fit {}", operands.size(), results.size(),
@@ -101,7 +101,9 @@ const Node& Graph::add_node(const Operator& op, std::vector<std::optional<Operan
     complete.push_back(checked(schema.arguments[i], std::move(operands[i])));
   }
   for (ValueInfo& result : results) result = {std::move(result.name), std::move(result.meta)};
-  return add_call(op, std::move(complete), results);
+  add_call(op, std::move(complete), results);
+  nodes_.back().module_path = std::move(module_path);
+  return nodes_.back();
 } catch (Error& error) {
   error.blame(op.name());
   throw;

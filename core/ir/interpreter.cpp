@@ -204,10 +204,13 @@ struct Interpreter::Program {
     }
   }
 
-  void execute_all(Frame& frame) const {
+  void execute_all(Frame& frame, const Observer& observer) const {
     size_t n = 0;
     try {
-      for (; n < steps.size(); ++n) frame.execute(steps[n]);
+      for (; n < steps.size(); ++n) {
+        if (observer) observer(*steps[n].node);
+        frame.execute(steps[n]);
+      }
     } catch (const Error& error) {
       const Node& node = graph.nodes()[n];
       if (node.results.empty()) fail(error.code(), "node {}: {}", n, error.what());
@@ -215,14 +218,14 @@ struct Interpreter::Program {
     }
   }
 
-  std::vector<Value> run(TensorList inputs) const {
+  std::vector<Value> run(TensorList inputs, const Observer& observer) const {
     Frame frame(graph, admission.admit(inputs), most_tensors, most_sizes);
     const std::span<const Admission::Source> sources = admission.sources();
     for (size_t i = 0; i < sources.size(); ++i) {
       frame.slot(sources[i].id) = Value(admission.given(i, inputs));
       if (sources[i].restrided) frame.restride(sources[i].id, sources[i].layout_matters);
     }
-    execute_all(frame);
+    execute_all(frame, observer);
     for (size_t i = 0; i < sources.size(); ++i) {
       if (!sources[i].written) continue;
       const ValueRef given = admission.given(i, inputs);
@@ -245,12 +248,14 @@ Interpreter::~Interpreter() = default;
 
 const Graph& Interpreter::graph() const { return program_->graph; }
 
-std::vector<Value> Interpreter::run(TensorList inputs) const { return program_->run(inputs); }
+std::vector<Value> Interpreter::run(TensorList inputs, const Observer& observer) const {
+  return program_->run(inputs, observer);
+}
 
-std::vector<Tensor> Interpreter::operator()(TensorList inputs) const {
+std::vector<Tensor> Interpreter::operator()(TensorList inputs, const Observer& observer) const {
   std::vector<Tensor> outputs;
   outputs.reserve(graph().outputs().size());
-  for (Value& output : run(inputs)) {
+  for (Value& output : run(inputs, observer)) {
     outputs.push_back(output.ref().is_none() ? Tensor() : output.take_tensor());
   }
   return outputs;

@@ -93,10 +93,10 @@ std::span<const Port> Model::outputs() const { return state_->outputs; }
 bool Model::has_state() const { return state_->has_state; }
 const ir::Graph& Model::graph() const { return state_->interpreter.graph(); }
 
-std::vector<Tensor> Model::run(TensorList inputs) const {
+std::vector<Tensor> Model::run(TensorList inputs, const ir::Observer& observer) const {
   std::unique_lock lock(state_->turn, std::defer_lock);
   if (has_state()) lock.lock();
-  return state_->interpreter(inputs);
+  return state_->interpreter(inputs, observer);
 }
 
 NamedTensors Model::run_named(const NamedTensors& inputs) const {

@@ -7,6 +7,21 @@
 #include "pt2/support.hpp"
 
 namespace opdock::pt2 {
+namespace {
+
+/// The stack reads "KEY,PATH,CLASS;..." from the outermost module inwards. A path may hold commas.
+/// It serves only reports, so one that reads otherwise is no error.
+std::string module_path(const Json& node) {
+  const std::optional<Json> metadata = node.find("metadata");
+  const std::optional<Json> stack = metadata ? metadata->find("nn_module_stack") : std::nullopt;
+  if (!stack || !stack->is_text()) return {};
+  const std::string innermost = stack->text().substr(stack->text().rfind(';') + 1);
+  const size_t first = innermost.find(',');
+  const size_t last = innermost.rfind(',');
+  return first < last ? innermost.substr(first + 1, last - first - 1) : "";
+}
+
+}  // namespace
 
 ir::ValueId Scope::lookup(const std::string& name) const {
   const auto found = ids_.find(name);
@@ -60,7 +75,7 @@ void Scope::import_call(const Json& node) {
     }
   }
   for (const ir::ValueId id :
-       graph_.add_node(*op, std::move(operands), std::move(results)).results) {
+       graph_.add_node(*op, std::move(operands), std::move(results), module_path(node)).results) {
     bind(graph_[id].name, id);
   }
 }

@@ -2,6 +2,7 @@
 
 #include <opdock/safetensors.hpp>
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -11,7 +12,8 @@ namespace opdock {
 
 namespace ir {
 class Graph;
-}
+struct Node;
+}  // namespace ir
 
 /// An input or an output of a model.
 struct Port {
@@ -43,8 +45,10 @@ class OPDOCK_API Model {
   const ir::Graph& graph() const;
 
   /// Takes and returns tensors in the order of `inputs()` and `outputs()`, with any strides. As in
-  /// PyTorch, an output may share memory with an input, a weight or another output.
-  std::vector<Tensor> run(TensorList inputs) const;
+  /// PyTorch, an output may share memory with an input, a weight or another output. `observer` is
+  /// told of each node of the graph just before it runs.
+  std::vector<Tensor> run(TensorList inputs,
+                          const std::function<void(const ir::Node&)>& observer = {}) const;
 
   /// The same, by name.
   NamedTensors run_named(const NamedTensors& inputs) const;

@@ -70,6 +70,9 @@ struct Node {
   std::vector<ValueId> results;
   /// It was called with gradients off, and is replayed so.
   bool no_grad = false;
+  /// The path of the innermost module that made the call, such as "layer2.0.conv1". Empty for the
+  /// outermost module, and where there are none.
+  std::string module_path = {};
 };
 
 /// Nodes run in order, and may write to their operands and through views of them. A value is
@@ -85,7 +88,7 @@ class OPDOCK_API Graph {
   /// schema's order. Empty ones, and missing ones at the end, take their defaults. `results` gives
   /// names and metadata to as many results as it has. Throws if the call does not fit the schema.
   const Node& add_node(const Operator& op, std::vector<std::optional<Operand>> operands,
-                       std::vector<ValueInfo> results = {});
+                       std::vector<ValueInfo> results = {}, std::string module_path = {});
   /// The same with no checks, for a call that has run. It moves from `results`.
   const Node& add_call(const Operator& op, std::vector<Operand> operands,
                        std::span<ValueInfo> results, bool no_grad = false);

@@ -2,9 +2,13 @@
 
 #include <opdock/ir/graph.hpp>
 
+#include <functional>
 #include <memory>
 
 namespace opdock::ir {
+
+/// Is told of each node just before it runs.
+using Observer = std::function<void(const Node&)>;
 
 /// Runs a graph node by node through boxed calls, and frees each value after its last use. It does
 /// nothing to tensors but through operators, so autograd, modes and traces see a run as they see
@@ -27,10 +31,10 @@ class OPDOCK_API Interpreter {
   /// and the guards. Inputs may have any strides. Writes to an input reach the caller's tensor, and
   /// what is written must share no memory with another input or with a constant. An error names the
   /// input or the node. Several threads may run at once, unless the graph writes to its constants.
-  std::vector<Value> run(TensorList inputs) const;
+  std::vector<Value> run(TensorList inputs, const Observer& observer = {}) const;
 
   /// The same, for a graph whose outputs are tensors or None.
-  std::vector<Tensor> operator()(TensorList inputs) const;
+  std::vector<Tensor> operator()(TensorList inputs, const Observer& observer = {}) const;
 
  private:
   struct Program;
