@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 set(libraries opdock_model opdock_transforms opdock_ir opdock_ops opdock_core)
-install(TARGETS ${libraries} opdock_cli LIBRARY DESTINATION lib)
+install(TARGETS ${libraries} opdock_cli opdock-codegen LIBRARY DESTINATION lib)
 
 get_target_property(plugins opdock_plugins MANUALLY_ADDED_DEPENDENCIES)
 install(TARGETS ${plugins} LIBRARY DESTINATION lib/opdock)
@@ -16,15 +16,29 @@ install(DIRECTORY ${opdock_GENERATED}/host/ ${opdock_GENERATED}/plugin/ DESTINAT
 get_target_property(dlpack_folder dlpack::dlpack INTERFACE_INCLUDE_DIRECTORIES)
 install(FILES ${dlpack_folder}/dlpack/dlpack.h DESTINATION include/opdock/dependencies/dlpack)
 
+# Something to read and something to run, for a vendor who has no checkout.
+set(models ${PROJECT_SOURCE_DIR}/tests/fixtures/models)
+foreach(model bert resnet18)
+  install(FILES ${models}/${model}.pt2 ${models}/${model}.in.safetensors ${models}/${model}.out.safetensors
+    DESTINATION share/opdock/examples)
+endforeach()
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/plugins/sim DESTINATION share/opdock/examples OPTIONAL)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/opdock)
+
+# The only file of the package that names a path outside it. A distribution leaves it out.
 get_target_property(yaml_library yaml-cpp::yaml-cpp LOCATION)
 cmake_path(GET yaml_library PARENT_PATH dependency_folder)
+file(GENERATE OUTPUT dependency_folder.txt CONTENT ${dependency_folder})
+
 get_target_property(abi opdock::plugin OPDOCK_ABI_VERSION)
 configure_package_config_file(opdockConfig.cmake.in opdockConfig.cmake
   INSTALL_DESTINATION lib/cmake/opdock)
 write_basic_package_version_file(opdockConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+file(GLOB functions CONFIGURE_DEPENDS opdock_*.cmake)
 install(FILES
+    ${CMAKE_CURRENT_BINARY_DIR}/dependency_folder.txt
     ${CMAKE_CURRENT_BINARY_DIR}/opdockConfig.cmake
     ${CMAKE_CURRENT_BINARY_DIR}/opdockConfigVersion.cmake
-    opdock_add_plugin.cmake
+    ${functions}
     plugin_exports.map
   DESTINATION lib/cmake/opdock)
