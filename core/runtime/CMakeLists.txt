@@ -14,6 +14,7 @@ add_library(opdock_core SHARED
   log.cpp
   manifest.cpp
   operator.cpp
+  operator_offer.cpp
   pool.cpp
   prepared_cache.cpp
   registry.cpp

@@ -56,6 +56,10 @@ void offer_kernel(OpdockRegistrar* registrar, const OpdockKernel* kernel) noexce
   if (kernel != nullptr) add_kernel(registrar->backend, *kernel);
 }
 
+void define_operators(OpdockRegistrar* registrar, const OpdockSchemas* schemas) noexcept {
+  if (schemas != nullptr) registrar->operators.offer(registrar->backend, read_struct(*schemas));
+}
+
 void parallel_for(int64_t count, int64_t grain, int32_t max_threads,
                   void (*body)(void*, int64_t, int64_t), void* context) noexcept {
   if (count <= 0) return;
@@ -134,6 +138,7 @@ const OpdockHost kHostTable{
     .device_scratch = nullptr,
     .operator_name = nullptr,
     .late_error = nullptr,
+    .define_operators = define_operators,
 };
 
 Error take_error(OpdockStatus status) {

@@ -7,6 +7,8 @@
 #include <cstring>
 #include <set>
 
+#include "operator_offer.hpp"
+
 struct OpdockError {
   int32_t code;
   std::string message;
@@ -16,6 +18,7 @@ struct OpdockRegistrar {
   opdock::Backend& backend;
   const std::map<std::string, std::string>& options;
   std::set<std::string> asked_for = {};
+  opdock::OperatorOffer operators = {};
 };
 
 namespace opdock {

@@ -100,6 +100,11 @@ void open(OpenBackend& opening) {
     const Error error = take_error(status);
     fail(error.code(), "backend \"{}\" did not open: {}", backend.name, error.what());
   }
+  if (const std::optional<Error>& error = registrar.operators.error()) {
+    opening.close();
+    fail(error->code(), "backend \"{}\" cannot define its operators: {}", backend.name,
+         error->what());
+  }
   for (const auto& [name, value] : opening.options) {
     if (registrar.asked_for.contains(name)) continue;
     opening.close();
@@ -110,6 +115,7 @@ void open(OpenBackend& opening) {
     kernel.call.host = &opening.host;
     kernel.call.state = opening.state;
   }
+  registrar.operators.keep();  // last, since a failure above must take them back
 }
 
 void check_name(const Manifest& manifest, const char* name) {

@@ -29,37 +29,41 @@ std::string read_text(const std::filesystem::path& file) {
   if (text.size() > kMostBytes) {
     fail("{} is over the limit of 1 MiB for a YAML file", file.string());
   }
-  // YAML ends a line at a lone CR too, and yaml-cpp does not.
-  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   return text;
 }
 
 }  // namespace
 
 YamlNode YamlNode::load(const std::filesystem::path& file) {
+  return parse(read_text(file), file.string());
+}
+
+YamlNode YamlNode::parse(std::string text, const std::string& name) {
+  // YAML ends a line at a lone CR too, and yaml-cpp does not.
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   std::vector<YAML::Node> documents;
   try {
-    documents = YAML::LoadAll(read_text(file));
+    documents = YAML::LoadAll(text);
   } catch (const YAML::DeepRecursion& error) {
-    YamlNode({}, file.string(), error.mark).fail("lists and maps are nested too deeply");
+    YamlNode({}, name, error.mark).fail("lists and maps are nested too deeply");
   } catch (const YAML::Exception& error) {
     const char* fix = error.msg.find("anchor") != std::string::npos ||
                               error.msg.find("alias") != std::string::npos
                           ? "put quotes around text that starts with * or &"
                           : "check the brackets, the quotes and the spaces, which cannot be tabs "
                             "or no-break spaces";
-    YamlNode({}, file.string(), error.mark)
+    YamlNode({}, name, error.mark)
         .fail(fmt::format("this is not valid YAML: {}; {}", error.msg, fix));
   }
   const auto is_filled = [](const YAML::Node& document) { return !document.IsNull(); };
   const auto first = std::ranges::find_if(documents, is_filled);
-  if (first == documents.end()) return {{}, file.string(), {}};
+  if (first == documents.end()) return {{}, name, {}};
   if (const auto second = std::find_if(first + 1, documents.end(), is_filled);
       second != documents.end()) {
-    YamlNode(*second, file.string(), second->Mark())
+    YamlNode(*second, name, second->Mark())
         .fail("a second YAML document starts here; remove the \"---\" before it");
   }
-  return {*first, file.string(), first->Mark()};
+  return {*first, name, first->Mark()};
 }
 
 std::string YamlNode::origin() const {

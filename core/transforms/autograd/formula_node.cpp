@@ -127,9 +127,11 @@ class FormulaNode final : public CallNode {
     }
 
     PerArgument<Tensor> gradients(count);
-    const RecordedCall call{step.grads[0], args.items, outlines.items, results.items, wanted};
     for (const Formula& formula : derivative_.formulas) {
-      if ((formula.gives & wanted) != 0) formula.run(call, gradients.items);
+      if ((formula.gives & wanted) == 0) continue;
+      formula.run(
+          {step.grads[0], args.items, outlines.items, results.items, wanted, formula.context},
+          gradients.items);
     }
     for (unsigned rest = wanted; rest != 0; rest &= rest - 1) {
       const int i = std::countr_zero(rest);

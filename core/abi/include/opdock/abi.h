@@ -116,6 +116,24 @@ typedef struct OpdockPrepared {
   const OpdockStorage* source;
 } OpdockPrepared;
 
+/* Calls a typed kernel with the arguments that a boxed one would get. */
+typedef OpdockStatus (*OpdockTypedCaller)(OpdockTypedKernel kernel, OpdockCall* call,
+                                          const OpdockValue* args);
+
+/* The operators that a plugin defines. opdock_add_plugin(NAME ... SCHEMAS ...) writes this struct,
+ * as opdock_NAME_schemas in <NAME/kernels.h>. */
+typedef struct OpdockSchemas {
+  uint32_t struct_size;
+  /* YAML in the language of docs/custom_operators.md, and the names that errors give the files. */
+  const char* const* texts;
+  const char* const* file_names;
+  size_t file_count;
+  /* One for each operator that can have a kernel, in the order of the texts. The host keeps the
+   * functions, since it cannot make a call of a C type that it was not built with. */
+  const OpdockTypedCaller* callers;
+  size_t caller_count;
+} OpdockSchemas;
+
 /* The host's functions. The table lives as long as the process. */
 struct OpdockHost {
   uint32_t struct_size;
@@ -165,6 +183,10 @@ struct OpdockHost {
   const char* (*operator_name)(OpdockCall* call);
   /* Any thread. Like `error`, for queued work that fails after its kernel has returned. */
   OpdockStatus (*late_error)(const char* operator_name, int32_t code, const char* message);
+
+  /* Only inside `open`, at most once, and before the kernels of these operators are added. Copies
+   * what it needs. If a schema is wrong or a name is taken, the load fails once `open` returns. */
+  void (*define_operators)(OpdockRegistrar* registrar, const OpdockSchemas* schemas);
 };
 
 /* A plugin's description. It lives as long as the process. */

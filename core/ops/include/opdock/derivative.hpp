@@ -45,6 +45,7 @@ struct RecordedCall {
   const Outline* outlines;
   const ValueRef* results;
   Positions wanted;
+  const void* context;  ///< the formula's
 };
 
 struct Formula {
@@ -55,6 +56,7 @@ struct Formula {
   /// Sets `gradients[position]`. One may be left undefined, for zeros, and may have another dtype
   /// or sizes that its argument broadcasts to.
   void (*run)(const RecordedCall& call, Tensor* gradients);
+  const void* context = nullptr;  ///< for one that is interpreted
 };
 
 struct Derivative {

@@ -21,6 +21,8 @@ class YamlNode {
 
   /// The one document of a file of at most 1 MiB.
   static YamlNode load(const std::filesystem::path& file);
+  /// The same for a file's text. `name` is what errors call it.
+  static YamlNode parse(std::string text, const std::string& name);
 
   /// False if it is absent or empty.
   explicit operator bool() const { return !node_.IsNull(); }

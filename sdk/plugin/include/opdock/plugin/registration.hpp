@@ -122,6 +122,15 @@ class Plugin {
     return *this;
   }
 
+  /// Defines the plugin's own operators, from `opdock_NAME_schemas`. Their kernels come after it.
+  Plugin& define(const OpdockSchemas& schemas) {
+    if (!OPDOCK_HAS(OpdockHost, host_, define_operators)) {
+      fail(OPDOCK_UNSUPPORTED, "%s", "this Opdock takes no operators from plugins; upgrade it");
+    }
+    host_->define_operators(registrar_, &schemas);
+    return *this;
+  }
+
   /// Makes the object that kernels reach as `call.state<T>()`.
   template <class T, class... Init>
   T& make_state(Init&&... init) {
