@@ -136,7 +136,9 @@ std::string emit_conformance(const Library& library) {
   }
   out.add("\nconstexpr std::array<Subject, {}> kSubjects{{{{\n    {}}}}};\n\n}}\n}}", rows.size(),
           fmt::join(rows, ",\n    "));
-  out.add("\nstd::span<const opdock::conformance::Subject> opdock::conformance::subjects() {{");
+  out.add(
+      "\nstd::span<const opdock::conformance::Subject> opdock::conformance::generated_subjects() "
+      "{{");
   out.add("  return vocabulary::kSubjects;\n}}");
   return std::move(out).text();
 }

@@ -28,6 +28,7 @@ add_library(opdock_conformance STATIC
   run/run.cpp
   run/target.cpp
   run/trial.cpp
+  subjects.cpp
   suites/suites.cpp)
 add_dependencies(opdock_conformance opdock_generated)
 target_include_directories(opdock_conformance PUBLIC include PRIVATE .)

@@ -24,6 +24,7 @@ struct WrittenCase {
   DTypeSet dtypes;
   int variants;  ///< the combinations of its `each` lists
   bool large;
+  const void* context = nullptr;  ///< for a `write` that is not generated: see Draft::context
 };
 
 /// Where a tolerance's formula is evaluated. Formulas use long double, so that they do not overflow
@@ -31,7 +32,8 @@ struct WrittenCase {
 struct Site {
   std::span<const ValueRef> args;
   const Tensor& out;
-  long double elements[3] = {};  ///< a pointwise operator's inputs at one place
+  const void* context = nullptr;  ///< the tolerance's
+  long double elements[3] = {};   ///< a pointwise operator's inputs at one place
 
   long double number(size_t position) const { return args[position].scalar().to_double(); }
 };
@@ -48,6 +50,7 @@ struct Tolerance {
   Formula scale;
   Rule rule;
   Formula terms;
+  const void* context = nullptr;  ///< for formulas that are not generated
 };
 
 /// An operator that a plugin can have a kernel for.
@@ -61,6 +64,13 @@ struct Subject {
   bool rounds() const { return tolerance && tolerance->ulp > 0; }
 };
 
+std::span<const Subject> generated_subjects();
+
+/// The generated ones, and then those that were added. Valid until the next `add_subject`.
 std::span<const Subject> subjects();
+
+/// For an operator that was defined at run time, whose oracle is its decomposition on the
+/// reference. What the subject points to must last. A name that is there already is left alone.
+void add_subject(const Subject& subject);
 
 }  // namespace opdock::conformance

@@ -3,7 +3,7 @@
 namespace opdock::conformance {
 
 Draft::Draft(const Operator& op, const WrittenCase& written, const Recipe& recipe)
-    : recipe_(recipe), choices_(recipe.choices), call_{&op, {}} {
+    : context_(written.context), recipe_(recipe), choices_(recipe.choices), call_{&op, {}} {
   for (const Argument& argument : op.schema().arguments) {
     call_.args.emplace_back(argument.type == Type::kDType ? dtype() : argument.default_value);
   }

@@ -48,6 +48,7 @@ class Draft {
   Call complete(TensorList tensors) const;
 
   // For the written case.
+  const void* context() const { return context_; }
   DType dtype() const { return recipe_.dtype; }
   int64_t number(size_t letter) const { return recipe_.letters[letter][0]; }
   Dims run(size_t letter) const { return recipe_.letters[letter]; }
@@ -59,6 +60,7 @@ class Draft {
   void set_tensors(size_t position, std::initializer_list<std::optional<TensorDraft>> tensors);
 
  private:
+  const void* context_;
   Recipe recipe_;
   Random choices_;
   Call call_;

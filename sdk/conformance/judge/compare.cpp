@@ -34,7 +34,7 @@ class Bound {
     if (tolerance_.terms != nullptr) {
       // Roundings wander like the root of their count. A long running sum also drops its smallest
       // terms, always in one direction.
-      const auto terms = static_cast<double>(tolerance_.terms({args_, out_}));
+      const auto terms = static_cast<double>(tolerance_.terms({args_, out_, tolerance_.context}));
       growth_ = (std::sqrt(terms) / 4) + (terms / 64);
     }
     // A running sum of equal terms may round in one direction at every step.
@@ -64,7 +64,7 @@ class Bound {
   long double scale(int64_t i) const {
     if (!scales_.empty()) return scales_[static_cast<size_t>(i)];
     if (tolerance_.scale == nullptr) return 0;
-    Site site{args_, out_};
+    Site site{args_, out_, tolerance_.context};
     for (size_t k = 0; pointwise_ && k < args_.size() && args_[k].type() == Type::kTensor; ++k) {
       site.elements[k] = input_at(args_[k].tensor(), i).to_double();
     }
