@@ -14,7 +14,8 @@ add_library(opdock_generator STATIC
   library.cpp
   rule_calls.cpp
   tolerance.cpp
-  types.cpp)
+  types.cpp
+  uses.cpp)
 target_include_directories(opdock_generator PUBLIC .)
 target_link_libraries(opdock_generator PUBLIC opdock_text)
 # It runs for milliseconds, and everything else waits for it to compile.

@@ -75,6 +75,14 @@ inline std::string operator_object(const Signature& signature) {
   return fmt::format("ops::{}::{}", signature.space, signature.identifier());
 }
 
+/// Defines `name` as an array of the operators' addresses.
+inline void emit_operators(Lines& out, const std::string& name,
+                           const std::vector<Signature>& operators) {
+  std::string rows;
+  for (const Signature& signature : operators) rows += "&" + operator_object(signature) + ", ";
+  out.add("constexpr std::array<const Operator*, {}> {}{{{{{}}}}};", operators.size(), name, rows);
+}
+
 /// The typed function's name. That of an `out=` variant takes `out` first, as in ATen.
 inline std::string cpp_function(const Overload& overload) {
   return overload.signature.function + (overload.form == Form::kOut ? "_out" : "");

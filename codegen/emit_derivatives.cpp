@@ -68,7 +68,8 @@ void emit_derivative(Lines& out, const Entry& entry) {
     rows.push_back(emit_formula(out, entry, formula));
   out.add("\nconstexpr std::array<Formula, {}> {}_formulas{{{{{}}}}};", rows.size(),
           table_name(entry), fmt::join(rows, ", "));
-  out.add("constexpr Derivative {0}_derivative{{&{1}, {0}_formulas, {2:?}, {3}}};",
+  emit_operators(out, table_name(entry) + "_uses", entry.derivative_uses);
+  out.add("constexpr Derivative {0}_derivative{{&{1}, {0}_formulas, {2:?}, {3}, {0}_uses}};",
           table_name(entry), operator_object(entry.signature), entry.short_file(),
           entry.derivative_line);
 }

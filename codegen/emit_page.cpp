@@ -81,6 +81,14 @@ void emit_entry(Lines& out, const Entry& entry) {
   if (entry.decompose && !entry.decomposes_in_cpp()) {
     out.add("- Expands to: `{}`", entry.decompose.text);
   }
+  if (entry.decomposes_in_cpp()) {
+    std::vector<std::string> names;
+    names.reserve(entry.uses.size());
+    for (const Signature& used : entry.uses) names.push_back(used.name());
+    if (!names.empty()) out.add("- Expands to calls of: `{}`", fmt::join(names, "`, `"));
+  }
+  if (entry.costliest) out.add("- Costliest part: `{}`", entry.costliest->name());
+  if (!entry.host.empty()) out.add("- On a device it falls back: {}", escaped(entry.host));
   if (entry.derivative) emit_derivative(out, entry);
   if (entry.has_kernel()) emit_kernel(out, entry);
 }

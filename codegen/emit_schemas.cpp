@@ -35,13 +35,18 @@ void emit_schema(Lines& out, const Entry& entry, const Overload& overload) {
   const bool kernel = plain && entry.has_kernel();
   out.add("\nnamespace {{");
   emit_arguments(out, id + "_arguments", signature);
+  const std::string uses = entry.signature.space + "_" + entry.signature.identifier() + "_uses";
+  if (plain) emit_operators(out, uses, entry.uses);
   out.add("constexpr Schema {}_schema{{{:?},\n    {:?},", id, signature.name(), signature.text());
   out.add("    OpKind{{{}}}, {}_arguments, {}, {},", static_cast<int>(entry.kind), id,
           signature.results, plain ? "nullptr" : "&" + operator_object(entry.signature));
   out.add("    DTypeSet::from_bits({:#x}), {:?}, {:#x}U,", kernel ? entry.dtypes.bits() : 0,
           kernel ? kernel_signature(entry) : "", kernel ? kernel_hash(entry) : 0);
-  out.add("    {}, {}, {}, {{}}, {:?}}};", signature.aliased(), entry.whole, entry.random,
+  out.add("    {}, {}, {}, {{}}, {:?},", signature.aliased(), entry.whole, entry.random,
           fmt::format("{}:{}", entry.short_file(), entry.place.line()));
+  out.add("    {}, {}, {}, {}}};", uses,
+          entry.costliest ? "&" + operator_object(*entry.costliest) : "nullptr",
+          entry.is_pointwise(), !entry.host.empty());
   out.add("}}\nconstinit Operator {}({}_schema);", operator_object(signature), id);
 }
 

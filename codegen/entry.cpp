@@ -105,6 +105,25 @@ void read_effects(Entry& entry, const Fields& fields) {
   }
 }
 
+/// What the operator reaches. The names are resolved once every entry is read.
+void read_reach(Entry& entry, const Fields& fields) {
+  for (const char* key : {"uses", "costliest"}) {
+    if (fields.at(key) && !entry.decompose) {
+      fields.at(key).fail(fmt::format("`{}` is for an operator with `decompose`", key));
+    }
+  }
+  if (fields.at("derivative_uses") && !fields.at("derivative")) {
+    fields.at("derivative_uses").fail("`derivative_uses` is for an operator with `derivative`");
+  }
+  entry.listed_uses = fields.at("uses").items();
+  entry.listed_derivative_uses = fields.at("derivative_uses").items();
+  if (fields.at("costliest")) entry.listed_costliest.emplace(fields.at("costliest"));
+  entry.host = snippet(fields, "host").text;
+  if (!entry.host.empty() && (entry.kind != OpKind::kKernel || entry.decompose)) {
+    fields.at("host").fail("`host` is for a kernel op with no `decompose`");
+  }
+}
+
 void read_kernel_parameters(Entry& entry, const Fields& fields) {
   for (const YamlNode& item : fields.at("omit").items()) {
     parameter_named(entry, item).omitted = true;
@@ -203,9 +222,10 @@ Overload read_variant(const Entry& entry, const YamlNode& item) {
 Entry read_entry(const YamlNode& node) {
   const Fields fields = node.fields(
       "an operator",
-      {"op",      "doc",     "kind",     "shape",     "dtypes",     "adapts",    "omit",  "choices",
-       "outputs", "assumes", "check",    "promote",   "definition", "decompose", "whole", "random",
-       "shares",  "writes",  "variants", "tolerance", "cases",      "derivative"});
+      {"op",         "doc",     "kind",      "shape",  "dtypes",         "adapts",     "omit",
+       "choices",    "outputs", "assumes",   "check",  "promote",        "definition", "decompose",
+       "whole",      "random",  "shares",    "writes", "variants",       "tolerance",  "cases",
+       "derivative", "uses",    "costliest", "host",   "derivative_uses"});
   Entry entry{.place = fields.at("op"),
               .signature = read_signature(fields.at("op")),
               .doc = one_line(fields.at("doc").text("doc")),
@@ -219,6 +239,7 @@ Entry read_entry(const YamlNode& node) {
   if (entry.check) identifier(fields.at("check"), "the check");
   read_kind(entry, fields);
   read_effects(entry, fields);
+  read_reach(entry, fields);
   if (entry.has_kernel()) {
     if (entry.dtypes.empty()) {
       entry.dtypes = entry.shape.text == "pointwise_float" ? kFloatingDTypes : kAllDTypes;

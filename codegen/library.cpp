@@ -8,6 +8,7 @@
 #include "derivative.hpp"
 #include "expression.hpp"
 #include "schema.hpp"
+#include "uses.hpp"
 
 namespace opdock::codegen {
 namespace {
@@ -53,6 +54,7 @@ Library read_library(std::string prefix, const std::vector<std::string>& files) 
       check_derivative(entry, functions, spaces);
     }
   }
+  resolve_uses(library);
   return library;
 }
 

@@ -91,6 +91,15 @@ struct Entry {
   int derivative_line = 0;
   std::optional<Tolerance> tolerance = {};  ///< none for results that must be exact
   std::vector<Case> cases = {};
+  std::string host = {};  ///< for a host op, why it has no decomposition
+  // As written:
+  std::vector<YamlNode> listed_uses = {};
+  std::vector<YamlNode> listed_derivative_uses = {};
+  std::optional<YamlNode> listed_costliest = {};
+  // The plain operators that those and the expressions stand for, once the library is read:
+  std::vector<Signature> uses = {};
+  std::vector<Signature> derivative_uses = {};
+  std::optional<Signature> costliest = {};
 
   /// "schemas/views.yaml". The rest of the path is the build machine's.
   std::string short_file() const {

@@ -99,11 +99,13 @@
 - op: "aten::rand(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
   doc: Uniform random numbers in [0, 1). They are not PyTorch's for the same seed.
   decompose: cpp
+  uses: [random_bits, bitwise_and, mul]
   whole: true
   random: true
 
 - op: "aten::randn(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
   doc: Standard normal random numbers. They are not PyTorch's for the same seed.
   decompose: cpp
+  uses: [random_bits, bitwise_and, mul, add, log, sqrt, cos]
   whole: true
   random: true

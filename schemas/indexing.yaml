@@ -37,6 +37,7 @@
     empty, it and `src` have the rank of `out`, or rank 1 if that is 0, and it is no larger than `src`,
     nor than `out` except along `dim`. `dim` counts from the front. The kernel checks each index.
   derivative: {self: grad, src: "derive::scatter_add_src(grad, dim, index, src.sym_sizes())"}
+  derivative_uses: [gather]
   tolerance: {ulp: 4, rule: magnitudes, terms: "index.dim() > 0 ? index.size(dim) : 1"}
   cases:
     - self: [A, n, B]
@@ -65,6 +66,7 @@
   assumes: The weight is a matrix, and the indices are int64. The kernel checks each index.
   derivative:
     weight: derive::embedding(grad, indices, weight.sym_sizes(), padding_idx, scale_grad_by_freq)
+  derivative_uses: [scatter_add, gather, div, ne, where]
   cases:
     - {weight: [n, d], indices: {sizes: [A], values: index, below: n}}
     - weight: [n, d]
@@ -83,6 +85,7 @@
   variants: [out: Tensor_out]
   assumes: At least one index is present. All are int64, with one shape. The kernel checks each index.
   derivative: {self: "derive::index(grad, self.sym_sizes(), indices)"}
+  derivative_uses: [scatter_add, where, lt, add, mul]
   cases:
     - {self: [n, B], indices: [{sizes: [A], values: signed_index, below: n}]}
     - self: [a, m, n, b]

@@ -23,6 +23,7 @@
   variants: [out]
   assumes: The same as for `bmm`, without B.
   decompose: squeeze(bmm(unsqueeze(self, 0), unsqueeze(mat2, 0)), 0)
+  costliest: bmm
   derivative: {self: "mm(grad, t(mat2))", mat2: "mm(t(self), grad)"}
   tolerance: {ulp: 4, rule: magnitudes, terms: mat2.size(0)}
   cases:
@@ -40,10 +41,13 @@
   variants: [inplace, out]
   assumes: The same as for `mm`, and `self` has the sizes of `out`.
   decompose: cpp
+  uses: [mm, mul, add]
+  costliest: mm
   derivative:
     self: derive::scaled(grad, beta)
     mat1: derive::scaled(mm(grad, t(mat2)), alpha)
     mat2: derive::scaled(mm(t(mat1), grad), alpha)
+  derivative_uses: [mul]
   tolerance: {ulp: 4, rule: magnitudes, terms: mat2.size(0)}
   cases:
     - self: {any: [[m, n], [n], [m, 1], []]}
@@ -70,6 +74,8 @@
     One dtype. `input` ends in K, `weight` is NxK, `bias` is a vector of N, and `out` ends in N. K
     may be 0.
   decompose: cpp
+  uses: [addmm, mm]
+  costliest: addmm
   derivative:
     input: matmul(grad, weight)
     weight: mm(t(derive::rows(grad)), derive::rows(input))
@@ -87,9 +93,12 @@
 - op: "aten::matmul(Tensor self, Tensor other) -> Tensor"
   doc: The product of vectors, matrices or stacks of matrices, whose batch sizes broadcast.
   decompose: cpp
+  uses: [mm, bmm]
+  costliest: bmm
   derivative:
     self: derive::matmul_self(grad, self.dim(), other)
     other: derive::matmul_other(grad, self, other.dim())
+  derivative_uses: [matmul, mm]
 
 - op: "aten::scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, float dropout_p=0.0, bool is_causal=False, *, float? scale=None, bool enable_gqa=False) -> Tensor"
   doc: >
@@ -106,6 +115,8 @@
     position i divided by their ratio. The mask is bool or has that dtype, and has the query's sizes
     but ends in LxS. It is absent if `is_causal` is set. `scale` is present.
   decompose: cpp
+  uses: [matmul, _softmax, mul, div, sqrt, add, arange, le, ne, any, where]
+  costliest: matmul
   tolerance: {ulp: 4, tiny: 1, rule: attention, terms: key.size(-2)}
   cases:
     # A kernel may skip a position or weigh it by 0, which differ for NaN and inf. So there are none

@@ -99,6 +99,7 @@
     The first result of one of those three. In training, it copies the new running statistics into
     the given ones, if there are any.
   decompose: cpp
+  uses: [_native_batch_norm_legit, _native_batch_norm_legit_no_training, _native_batch_norm_legit_functional]
   writes: {running_mean: training, running_var: training}
 
 - op: "aten::native_batch_norm_backward(Tensor grad_out, Tensor input, Tensor? weight, Tensor? running_mean, Tensor? running_var, Tensor? save_mean, Tensor? save_invstd, bool train, float eps, bool[3] output_mask) -> (Tensor, Tensor, Tensor)"

@@ -7,6 +7,7 @@
   definition: x + alpha * y
   variants: [inplace, out]
   derivative: {self: grad, other: "derive::scaled(grad, alpha)"}
+  derivative_uses: [mul]
   tolerance: &with_alpha {ulp: 1, scale: "abs(alpha) == 1 ? 0 : abs(alpha * y)"}
   cases:
     - {alpha: 1}
@@ -27,7 +28,9 @@
   definition: x - alpha * y
   variants: [inplace, out]
   decompose: cpp
+  uses: [add.Tensor]
   derivative: {self: grad, other: "neg(derive::scaled(grad, alpha))"}
+  derivative_uses: [mul]
   tolerance: *with_alpha
   cases:
     - {alpha: 1}
@@ -156,6 +159,7 @@
   definition: x / (1 + exp(-x))
   variants: [inplace, out]
   decompose: cpp
+  uses: [mul.Tensor, sigmoid]
   derivative: {self: "silu_backward(grad, self)"}
   tolerance: {ulp: 4, tiny: 256}
 
@@ -210,6 +214,7 @@
   variants: [inplace, out]
   assumes: Both bounds are present, and are values of the dtype.
   derivative: {self: "derive::clamp(grad, self, min, max)"}
+  derivative_uses: [where, gt, lt, bitwise_and]
   tolerance: {ulp: 0}
   cases:
     - {min: {any: [None, 0, 3]}, max: {any: [2, 6]}}
@@ -219,6 +224,7 @@
 - op: "aten::dropout(Tensor input, float p, bool train) -> Tensor"
   doc: In training, zeroes each element with probability `p` and scales the rest. Otherwise the input itself.
   decompose: cpp
+  uses: [rand, ge, mul, div]
   random: true
   shares: input
 
@@ -372,6 +378,7 @@
   derivative:
     grad_output: silu_backward(grad, self)
     self: mul(mul(grad, grad_output), derive::silu_curvature(self))
+  derivative_uses: [sigmoid, neg, add, sub, mul]
   # The slope cancels, so its error is absolute. An infinite gradient may give any value, since
   # kernels differ on where the slope underflows.
   tolerance: &slope_tolerance {ulp: 4, scale: "2 * minimum(abs(x), 1e308)"}
@@ -390,6 +397,7 @@
   derivative:
     grad_output: gelu_backward(grad, self, approximate)
     self: mul(mul(grad, grad_output), derive::gelu_curvature(self, approximate))
+  derivative_uses: [clamp, exp, sigmoid, neg, add, sub, rsub, mul]
   tolerance: *slope_tolerance
   cases: [{approximate: {each: [none, tanh]}}]
 

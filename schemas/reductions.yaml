@@ -30,7 +30,9 @@
   variants: [out: out]
   assumes: The same as for `sum.dim_IntList`.
   decompose: cpp
+  uses: [sum.dim_IntList, div]
   derivative: {self: "derive::mean(grad, self.sym_sizes(), dim, keepdim)"}
+  derivative_uses: [div]
   tolerance: *sum_tolerance
   cases: *sum_cases
 
@@ -80,8 +82,10 @@
 - op: "aten::softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor"
   doc: The same, after a conversion if a dtype is given.
   decompose: cpp
+  uses: [_softmax]
 
 - op: "aten::_softmax_backward_data(Tensor grad_output, Tensor output, int dim, ScalarType input_dtype) -> Tensor"
   doc: The gradient of `_softmax`, from its result. Half types compute in float32.
   decompose: cpp
+  uses: [mul.Tensor, sub.Tensor, sum.dim_IntList]
   whole: true

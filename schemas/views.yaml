@@ -30,6 +30,7 @@
     self: >
       derive::restride(grad, {size, stride, storage_offset.value_or(self.sym_storage_offset())},
       {self.sym_sizes(), self.sym_strides(), self.sym_storage_offset()})
+  derivative_uses: [scatter_add, arange, div]
 
 - op: "aten::view(Tensor(a) self, SymInt[] size) -> Tensor(a)"
   doc: The elements in row-major order under other sizes, if strides can express that. One size may be -1.
@@ -135,6 +136,7 @@
     src: >
       derive::restride(grad, {self.sym_sizes(), self.sym_strides(), self.sym_storage_offset()},
       {size, stride, storage_offset.value_or(self.sym_storage_offset())})
+  derivative_uses: [where, eq, scatter_add, arange, div]
 
 - op: "aten::slice_backward(Tensor grad_output, SymInt[] input_sizes, int dim, SymInt start, SymInt end, SymInt step) -> Tensor"
   doc: "The gradient of `slice`: zeros, with `grad_output` in the slice."

@@ -180,10 +180,12 @@
 - op: "aten::conv1d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, SymInt[1] padding=0, SymInt[1] dilation=1, SymInt groups=1) -> Tensor"
   doc: Convolution of a sequence, or of a batch of them.
   decompose: cpp
+  uses: [convolution]
 
 - op: "aten::conv2d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] dilation=1, SymInt groups=1) -> Tensor"
   doc: Convolution of an image, or of a batch of them.
   decompose: cpp
+  uses: [convolution]
 
 - op: "aten::max_pool2d_with_indices(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)"
   doc: >
@@ -292,6 +294,7 @@
 - op: "aten::adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor"
   doc: The same, as a `mean` if the output is 1x1.
   decompose: cpp
+  uses: [mean.dim, _adaptive_avg_pool2d]
 
 - op: "aten::_adaptive_avg_pool2d_backward(Tensor grad_output, Tensor self) -> Tensor"
   doc: Zeros of the sizes of `self`, with each window's gradient shared equally among its elements.

@@ -64,6 +64,7 @@ struct Derivative {
   ListRef<Formula> formulas;  ///< empty if the result has no gradient
   std::string_view file;
   uint32_t line;
+  ListRef<const Operator*> uses = {};  ///< as in a Schema, for the formulas
 };
 
 /// Null if the operator's schema declares none. A variant has none of its own.
