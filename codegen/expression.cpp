@@ -94,8 +94,8 @@ std::vector<std::string> definition_parameters(const Entry& entry) {
 
 void check_definition(const Entry& entry, const YamlNode& node) {
   std::vector<std::string> names = definition_parameters(entry);
-  names.insert(names.end(), {"exp", "log", "sqrt", "sin", "cos", "tanh", "erf", "erfc", "minimum",
-                             "maximum", "pi"});
+  names.insert(names.end(), {"exp", "log", "sqrt", "sin", "cos", "tanh", "erf", "erfc", "floor",
+                             "fmod", "pow", "atan2", "minimum", "maximum", "pi"});
   for (const auto& [quoted, position] : quoted_choices(entry)) names.push_back(quoted);
   if (const std::string fault = fault_in(entry.definition.text, names); !fault.empty()) {
     node.fail("in the definition, " + fault);

@@ -83,12 +83,12 @@
 
 - op: "core::random_bits(SymInt[] size, int key, int counter) -> Tensor"
   doc: >
-    Random int64 elements from Philox4x32-10. Row-major elements 2n and 2n + 1 are words 0 and 1
-    and words 2 and 3, low word first, of the block whose counter is `counter + n`. That sum wraps
-    at 64 bits and fills counter words 0 and 1, with zeros after it. `key` fills both key words.
+    Random int32 elements from Philox4x32-10. Row-major elements 4n to 4n + 3 are the words of the
+    block whose counter is `counter + n`. That sum wraps at 64 bits and fills counter words 0 and 1,
+    low word first, with zeros after it. `key` fills the two key words in the same way.
   kind: primitive
   shape: random_bits
-  dtypes: [int64]
+  dtypes: [int32]
   omit: [size]
   assumes: The output is contiguous.
   cases:

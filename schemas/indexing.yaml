@@ -24,6 +24,101 @@
       where: {m: 257..270, n: 60..70, k: 257..270}
       large: true
 
+- op: "aten::index_select(Tensor self, int dim, Tensor index) -> Tensor"
+  doc: The slice of `self` along `dim` for each element of a vector. A negative index is an error.
+  kind: primitive
+  shape: index_select
+  dtypes: [bool, integral, floating]
+  adapts: [self, index]
+  variants: [out]
+  assumes: >
+    `index` is an int64 vector. `self` has the rank of `out`, or rank 1 if that is 0. `dim` counts from
+    the front. The kernel checks each index.
+  derivative: {self: "derive::index_select(grad, self.sym_sizes(), dim, index)"}
+  cases:
+    - {self: [A, n, B], dim: rank(A), index: {sizes: [k], values: index, below: n}}
+    - {self: [m, n], dim: -1, index: {sizes: [], values: index, below: n}}
+    - {self: [], dim: 0, index: {sizes: [1], values: index, below: 1}}
+    - self: [n, n]
+      dim: {each: [0, 1]}
+      index: {sizes: [k], values: index, below: n}
+      where: {n: 257..270, k: 350..360}
+      large: true
+
+- op: "aten::scatter.src(Tensor self, int dim, Tensor index, Tensor src) -> Tensor"
+  doc: >
+    `self`, with each element of `src` that `index` covers put where `gather` would read it. If several
+    go to one place, any of them may stay. A negative index is an error.
+  kind: primitive
+  shape: scatter
+  dtypes: [bool, integral, floating]
+  adapts: [self, index, src]
+  variants: [inplace, out]
+  assumes: >
+    `self` and `src` have the dtype of `out`, and `self` has its sizes. `out` may be exactly `self`,
+    with its address and strides. `index` is int64. Unless it is empty, it and `src` have the rank of
+    `out`, or rank 1 if that is 0, and it is no larger than `src`, nor than `out` except along `dim`.
+    `dim` counts from the front. The kernel checks each index.
+  derivative:
+    self: scatter(grad, dim, index, zeros(index.sym_sizes(), grad.dtype()))
+    src: derive::scatter_add_src(grad, dim, index, src.sym_sizes())
+  cases:
+    - self: [A, n, B]
+      dim: rank(A)
+      index: {sizes: [A, 1, B], values: index, below: n}
+      src: [A, 1, B]
+    - self: [m + 2, n]
+      dim: -1
+      index: {sizes: [m, 1], values: index, below: n}
+      src: [m + 1, 3]
+    - {self: [], dim: 0, index: {sizes: [], values: index, below: 1}, src: []}
+
+- op: "aten::scatter_reduce.two(Tensor self, int dim, Tensor index, Tensor src, str reduce, *, bool include_self=True) -> Tensor"
+  doc: >
+    `self`, with each element of `src` that `index` covers combined into the place where `gather` would
+    read it. Unless `include_self` is set, a place that gets any element drops its own. `amax` and `amin`
+    give NaN for any NaN, and a mean of integers rounds down. A negative index is an error. Half types
+    compute in float32.
+  kind: primitive
+  shape: scatter_reduce
+  dtypes: [bool, integral, float32, float64]
+  adapts: [self, index, src]
+  choices: {reduce: [sum, prod, mean, amax, amin]}
+  variants: [inplace, out]
+  assumes: The same as for `scatter_add`. Bools have no mean.
+  derivative:
+    self, src: derive::scatter_reduce(grad, self, dim, index, src, reduce, include_self, wanted)
+  tolerance: {ulp: 4, tiny: 1, rule: magnitudes, terms: "index.dim() > 0 ? index.size(dim) : 1"}
+  cases:
+    - self: [A, n, B]
+      dim: rank(A)
+      index: {sizes: [A, k, B], values: index, below: n}
+      src: [A, k, B]
+      reduce: {each: [sum, amax, amin]}
+      include_self: {any: [true, false]}
+    - self: [m + 2, n]
+      dim: -1
+      index: {sizes: [m, k], values: index, below: n}
+      src: [m + 1, k + 2]
+      reduce: prod
+      include_self: {any: [true, false]}
+      where: {k: 1..6}
+    - self: [n, m]
+      dim: 0
+      index: {sizes: [k, m], values: index, below: n}
+      src: [k, m]
+      reduce: mean
+      include_self: {any: [true, false]}
+      dtypes: [integral, float32, float64]
+    - {self: [], dim: 0, index: {sizes: [k], values: index, below: 1}, src: [k], reduce: sum}
+    - self: [n, d]
+      dim: 0
+      index: {sizes: [k, d], values: index, below: n}
+      src: [k, d]
+      reduce: {any: [sum, amax]}
+      where: {n: 60..70, d: 257..270, k: 257..270}
+      large: true
+
 - op: "aten::scatter_add(Tensor self, int dim, Tensor index, Tensor src) -> Tensor"
   doc: >
     `self`, with each element of `src` that `index` covers added where `gather` would read it.

@@ -76,6 +76,34 @@
   decompose: div(self, wrap(other))
   variants: [inplace]
 
+- op: "core::div_trunc(Tensor self, Tensor other) -> Tensor"
+  doc: >
+    The quotient of integers, rounded towards zero. A divisor of 0 gives 0, and the least integer
+    over -1 wraps. Neither may trap.
+  kind: primitive
+  shape: pointwise
+  dtypes: [integral]
+  definition: "y == 0 ? 0 : x / y"
+  variants: [out]
+
+- op: "aten::fmod.Tensor(Tensor self, Tensor other) -> Tensor"
+  doc: The exact remainder, with the sign of `self`. For integers, a divisor of 0 gives 0.
+  kind: primitive
+  shape: pointwise
+  dtypes: [integral, floating]
+  definition: fmod(x, y)
+  variants: [inplace, out: Tensor_out]
+  derivative: {self: grad, other: "derive::fmod_other(grad, self, other)"}
+
+- op: "aten::floor(Tensor self) -> Tensor"
+  doc: The greatest whole number that is at most the element.
+  kind: primitive
+  shape: pointwise
+  dtypes: [integral, floating]
+  definition: floor(x)
+  variants: [inplace, out]
+  derivative: {self: zeros_like(grad)}
+
 - op: "aten::neg(Tensor self) -> Tensor"
   doc: The negative. Integers wrap.
   shape: pointwise
@@ -133,6 +161,42 @@
   variants: [inplace, out]
   derivative: {self: "neg(mul(grad, sin(self)))"}
   tolerance: {ulp: 4}
+
+- op: "aten::erf(Tensor self) -> Tensor"
+  doc: Error function.
+  kind: primitive
+  shape: pointwise_float
+  dtypes: [floating]
+  definition: erf(x)
+  variants: [inplace, out]
+  derivative: {self: "derive::erf(grad, self)"}
+  tolerance: {ulp: 4}
+
+- op: "aten::pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor"
+  doc: >
+    Power, with the special values of C's `pow`. Integers wrap, and a negative power of any integer
+    but 1 and -1 is 0.
+  kind: primitive
+  shape: pointwise
+  dtypes: [integral, floating]
+  definition: pow(x, y)
+  variants: [out]
+  derivative:
+    self: derive::pow_base(grad, self, exponent)
+    exponent: derive::pow_exponent(grad, self, exponent)
+  tolerance: {ulp: 4, tiny: 1}
+
+- op: "aten::atan2(Tensor self, Tensor other) -> Tensor"
+  doc: The angle of the point (`other`, `self`), with the special values of C's `atan2`.
+  kind: primitive
+  shape: pointwise_float
+  dtypes: [floating]
+  definition: atan2(x, y)
+  variants: [inplace, out]
+  derivative:
+    self: derive::over_squared_radius(grad, other, self)
+    other: neg(derive::over_squared_radius(grad, self, other))
+  tolerance: {ulp: 4, tiny: 1}
 
 - op: "aten::tanh(Tensor self) -> Tensor"
   doc: Hyperbolic tangent.
@@ -315,6 +379,14 @@
   shape: pointwise
   dtypes: [bool, integral]
   definition: x & y
+  variants: [inplace, out: Tensor_out]
+
+- op: "aten::bitwise_xor.Tensor(Tensor self, Tensor other) -> Tensor"
+  doc: Bitwise exclusive or.
+  kind: primitive
+  shape: pointwise
+  dtypes: [bool, integral]
+  definition: x ^ y
   variants: [inplace, out: Tensor_out]
 
 - op: "aten::__and__.Tensor(Tensor self, Tensor other) -> Tensor"

@@ -40,6 +40,80 @@
   doc: The mean of all elements.
   decompose: mean(self, None, false, dtype)
 
+- op: "aten::amax(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor"
+  doc: The greatest element over some dimensions, or over all if none is given. Any NaN gives NaN.
+  kind: primitive
+  shape: amax
+  dtypes: [bool, integral, floating]
+  variants: [out]
+  assumes: >
+    `self` has the dtype of `out`. `dim` lists every reduced dimension, sorted and counted from the
+    front. None of them is empty.
+  derivative: {self: "derive::amax(grad, self, result, dim, keepdim)"}
+  tolerance: {ulp: 0}
+  cases:
+    - {self: [A, n, B], dim: [rank(A)], keepdim: {any: [false, true]}}
+    - {self: [A], dim: [], keepdim: {any: [false, true]}}
+    - self: [a, b, c, d]
+      dim: {any: [[0, 2], [-1, 1], [2, 3], [0, 2, 3], [0, 1]]}
+      keepdim: {any: [false, true]}
+    - {self: [m, n], dim: {each: [[0], [1], []]}, where: {m: 257..270, n: 513..530}, large: true}
+
+- op: "aten::cumsum(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor"
+  doc: The running sums along a dimension. Integers and bools sum as int64 by default.
+  kind: primitive
+  shape: cumsum
+  dtypes: [integral, floating]
+  adapts: [self]
+  variants: [out]
+  assumes: >
+    `self` has the dtype and the sizes of `out`. `dim` counts from the front, and is 0 if `self` has
+    no dimensions. Half types accumulate in float32 or wider.
+  derivative: {self: "derive::cumsum(grad, dim)"}
+  tolerance: {ulp: 4, rule: magnitudes, terms: "self.dim() > 0 ? self.size(dim) : 1"}
+  cases: &line_cases
+    - {self: [A, n, B], dim: rank(A)}
+    - {self: [A, n], dim: -1}
+    - {self: [], dim: 0}
+    - {self: [m, n], dim: {each: [0, 1]}, where: {m: 125..135, n: 513..530}, large: true}
+
+- op: "core::argsort(Tensor self, int dim) -> Tensor"
+  doc: >
+    The int64 positions that put each line along a dimension in ascending order, with NaN last.
+    Equal elements keep their order. So do NaNs, and zeros of either sign.
+  kind: primitive
+  shape: argsort
+  dtypes: [bool, integral, floating]
+  variants: [out]
+  assumes: >
+    `out` has the sizes of `self`. `dim` counts from the front, and is 0 if `self` has no dimensions.
+  derivative: {}
+  cases: *line_cases
+
+- op: "aten::topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True) -> (Tensor values, Tensor indices)"
+  doc: >
+    The `k` greatest elements of each line along a dimension, from the greatest down, or the `k` least
+    from the least up, and their int64 positions. NaN is greater than any number. Of equal elements,
+    the earlier comes first. The result is always sorted.
+  kind: primitive
+  shape: topk
+  dtypes: [integral, floating]
+  omit: [sorted]
+  outputs: [values, indices]
+  assumes: >
+    `k` is from 1 to the length of a line, and is the outputs' size along `dim`. `dim` counts from the
+    front, and is 0 if `self` has no dimensions.
+  derivative: {self: "scatter(zeros(self.sym_sizes(), grad.dtype()), dim, indices, grad)"}
+  cases:
+    - {self: [A, j + n, B], k: j, dim: rank(A), largest: {each: [true, false]}}
+    - {self: [A, n], k: n, largest: {any: [true, false]}}
+    - {self: [], k: 1}
+    - self: [m, n]
+      k: {any: [1, 5, 100]}
+      dim: {each: [0, 1]}
+      where: {m: 125..135, n: 513..530}
+      large: true
+
 - op: "aten::any.dim(Tensor self, int dim, bool keepdim=False) -> Tensor"
   doc: Whether any element along a dimension is not zero.
   shape: any

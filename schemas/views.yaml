@@ -38,6 +38,14 @@
   shape: view
   derivative: {self: "reshape(grad, self.sym_sizes())"}
 
+- op: "aten::view.dtype(Tensor(a) self, ScalarType dtype) -> Tensor(a)"
+  doc: >
+    The same bits as another dtype of the same width, outside any gradient. Neither may be bool, nor
+    int64 on a device that holds it in 32 bits.
+  kind: view
+  shape: bitcast
+  derivative: {}
+
 - op: "aten::reshape(Tensor(a) self, SymInt[] shape) -> Tensor(a)"
   doc: A view where there is one, and otherwise a copy.
   decompose: cpp

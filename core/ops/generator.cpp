@@ -27,7 +27,7 @@ Tensor Generator::draw(SymIntList size) {
   for (const int64_t length : size.bits()) count *= static_cast<uint64_t>(length);
   std::unique_lock lock(mutex_);
   const uint64_t key = key_;
-  const uint64_t counter = std::exchange(counter_, counter_ + ((count + 1) / 2));
+  const uint64_t counter = std::exchange(counter_, counter_ + ((count + 3) / 4));
   lock.unlock();
   return core::random_bits(size, static_cast<int64_t>(key), static_cast<int64_t>(counter));
 }

@@ -37,9 +37,7 @@ std::array<uint32_t, 4> philox(uint64_t key, uint64_t counter) {
 void random_bits(Call& /*call*/, int64_t key, int64_t counter, Out out) {
   std::vector<uint64_t> values(out.numel());
   for (uint64_t i = 0; i < values.size(); ++i) {
-    const std::array<uint32_t, 4> words = philox(key, static_cast<uint64_t>(counter) + (i / 2));
-    const uint64_t first = 2 * (i % 2);
-    values[i] = words[first] | (uint64_t{words[first + 1]} << 32U);
+    values[i] = philox(key, static_cast<uint64_t>(counter) + (i / 4))[i % 4];
   }
   write(out, values);
 }

@@ -13,8 +13,19 @@ namespace {
 __extension__ using Integer = __int128;
 
 // What a definition may name.
-using std::cos, std::erf, std::erfc, std::exp, std::log, std::sin, std::sqrt, std::tanh;  // NOLINT
+using std::atan2, std::cos, std::erf, std::erfc, std::exp, std::floor, std::fmod;  // NOLINT
+using std::log, std::pow, std::sin, std::sqrt, std::tanh;                          // NOLINT
 using std::numbers::pi;
+
+Integer floor(Integer x) { return x; }
+Integer fmod(Integer x, Integer y) { return y == 0 ? 0 : x % y; }
+/// Only the low 64 bits are right.
+Integer pow(Integer x, Integer y) {
+  if (y < 0) return x == 1 || x == -1 ? pow(x, -y) : 0;
+  if (y == 0) return 1;
+  const auto root = static_cast<uint64_t>(pow(x, y / 2));
+  return root * root * (y % 2 == 0 ? 1 : static_cast<uint64_t>(x));
+}
 
 template <class T>
 bool is_nan(T x) {

@@ -50,6 +50,12 @@ bool visits_a_place_twice(const RawTensor& tensor) {
 
 }  // namespace
 
+Tensor detach_as(Tensor view, DType dtype) {
+  view.impl()->dtype = dtype;
+  view.impl()->abi.dl.dtype = to_dlpack(dtype);
+  return start_family(std::move(view));
+}
+
 void check_destination(const RawTensor& into, SymIntList sizes, DType dtype) {
   if (into.sym_sizes() != sizes) {
     fail("the result is {} and the tensor to write it to is {}; their sizes must match",

@@ -21,12 +21,19 @@ int precision_of(DType dtype) {
   return dtype == kFloat32 ? 24 : 53;
 }
 
-/// `scale` times a fraction in [0, 1), made of the bits from `lowest` up.
-Tensor fraction(const Tensor& bits, int lowest, DType dtype, double scale) {
+/// A random whole number of `digits` bits, which must be fewer than 32.
+Tensor draw_digits(SymIntList size, int digits, DType dtype) {
+  return to(bitwise_and(Generator::current().draw(size), wrap((int64_t{1} << digits) - 1)), dtype);
+}
+
+/// `scale` times a random fraction in [0, 1).
+Tensor fraction(SymIntList size, DType dtype, double scale) {
+  constexpr int kLowDigits = 26;  // float64 takes two words
   const int digits = precision_of(dtype);
-  const uint64_t mask = ((uint64_t{1} << digits) - 1) << lowest;
-  Tensor result = to(bitwise_and(bits, wrap(mask)), dtype);
-  mul_(result, std::ldexp(scale, -digits - lowest));
+  Tensor result = draw_digits(size, dtype == kFloat64 ? kLowDigits : digits, dtype);
+  if (dtype == kFloat64)
+    add_(result, draw_digits(size, digits - kLowDigits, dtype), 1 << kLowDigits);
+  mul_(result, std::ldexp(scale, -digits));
   return result;
 }
 
@@ -45,7 +52,7 @@ Tensor decompose::rand(SymIntList size, std::optional<DType> dtype,
                        std::optional<Layout> /*layout*/, const std::optional<Device>& device,
                        std::optional<bool> /*pin_memory*/) {
   const DType result = random_dtype(dtype, device);
-  return fraction(Generator::current().draw(size), 0, result, 1);
+  return fraction(size, result, 1);
 }
 
 // The Box-Muller transform.
@@ -54,13 +61,9 @@ Tensor decompose::randn(SymIntList size, std::optional<DType> dtype,
                         std::optional<bool> /*pin_memory*/) {
   const DType result = random_dtype(dtype, device);
   const DType wide = promote_types(result, kFloat32);
-  const Tensor bits = Generator::current().draw(size);
-  const Tensor radius = fraction(bits, 0, wide, -1);
+  const Tensor radius = fraction(size, wide, -1);
   sqrt_(mul_(log_(add_(radius, 1)), -2));
-  // One draw has enough bits for two float32 fractions.
-  const Tensor angle =
-      wide == kFloat32 ? fraction(bits, 32, wide, 2 * std::numbers::pi)
-                       : fraction(Generator::current().draw(size), 0, wide, 2 * std::numbers::pi);
+  const Tensor angle = fraction(size, wide, 2 * std::numbers::pi);
   return to(mul_(radius, cos_(angle)), result);
 }
 

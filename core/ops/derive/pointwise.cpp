@@ -14,6 +14,11 @@ Tensor gated_curvature(const Tensor& x, const Tensor& u, const Tensor& slope, co
   return add(x * (bend + slope * slope * (rest - gate)), slope, 2) * gate * rest;
 }
 
+/// An operand of the call whose gradient is `grad`, in the dtype that the formula computes in.
+Tensor like(const Tensor& grad, const Tensor& operand) {
+  return to(operand, promote_types(grad.dtype(), kFloat32));
+}
+
 }  // namespace
 
 Tensor derive::clamp(const Tensor& grad, const Tensor& self, const std::optional<Scalar>& min,
@@ -21,6 +26,35 @@ Tensor derive::clamp(const Tensor& grad, const Tensor& self, const std::optional
   if (!max) return where(gt(self, *min), grad, 0);
   if (!min) return where(lt(self, *max), grad, 0);
   return where(bitwise_and(gt(self, *min), lt(self, *max)), grad, 0);
+}
+
+Tensor derive::fmod_other(const Tensor& grad, const Tensor& self, const Tensor& other) {
+  const Tensor quotient = like(grad, self) / like(grad, other);
+  return widened(grad) * where(lt(quotient, 0), floor(neg(quotient)), neg(floor(quotient)));
+}
+
+Tensor derive::erf(const Tensor& grad, const Tensor& self) {
+  const Tensor x = like(grad, self);
+  return widened(grad) * (exp(neg(x * x)) * (2 * std::numbers::inv_sqrtpi));
+}
+
+Tensor derive::pow_base(const Tensor& grad, const Tensor& self, const Tensor& exponent) {
+  const Tensor y = like(grad, exponent);
+  return where(ne(y, 0), widened(grad) * (y * pow(like(grad, self), y - 1)), 0);
+}
+
+Tensor derive::pow_exponent(const Tensor& grad, const Tensor& self, const Tensor& exponent) {
+  const Tensor x = like(grad, self);
+  const Tensor y = like(grad, exponent);
+  const Tensor flat = bitwise_and(eq(x, 0), ge(y, 0));
+  return widened(grad) * where(flat, wrap(0), pow(x, y) * log(x));
+}
+
+Tensor derive::over_squared_radius(const Tensor& grad, const Tensor& a, const Tensor& b) {
+  const Tensor x = like(grad, a);
+  const Tensor y = like(grad, b);
+  const Tensor square = x * x + y * y;
+  return widened(grad) * where(ne(square, 0), x / square, 0);
 }
 
 Tensor derive::silu_curvature(const Tensor& self) {

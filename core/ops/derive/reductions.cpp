@@ -1,5 +1,6 @@
 #include <opdock/derive/reductions.hpp>
 #include <opdock/shape/reductions.hpp>
+#include <opdock/widened.hpp>
 
 namespace opdock {
 namespace {
@@ -32,6 +33,19 @@ Tensor derive::sum(const Tensor& grad, SymIntList sizes, OptionalIntList dim, bo
 
 Tensor derive::mean(const Tensor& grad, SymIntList sizes, OptionalIntList dim, bool keepdim) {
   return derive::sum(div(grad, terms(sizes, dim)), sizes, dim, keepdim);
+}
+
+Tensor derive::amax(const Tensor& grad, const Tensor& self, const Tensor& result, IntList dim,
+                    bool keepdim) {
+  const Tensor greatest = eq(self, derive::sum(result, self.sym_sizes(), dim, keepdim));
+  const Tensor share = div(widened(grad), opdock::sum(greatest, dim, keepdim));
+  return mul(derive::sum(share, self.sym_sizes(), dim, keepdim), greatest);
+}
+
+Tensor derive::cumsum(const Tensor& grad, int64_t dim) {
+  if (grad.dim() == 0) return grad;
+  const Tensor reversed = arange(grad.sym_size(dim) - 1, -1, -1);
+  return index_select(opdock::cumsum(index_select(grad, dim, reversed), dim), dim, reversed);
 }
 
 }  // namespace opdock

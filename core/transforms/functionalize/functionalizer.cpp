@@ -124,7 +124,10 @@ Tensor Functionalizer::scatter_to_base(Handle& view, const Tensor& value) {
   }
   if (!invertible) {
     const Geometry at = Geometry::of(view.tensor);
-    return as_strided_scatter(base.value, value, at.sizes, at.strides, at.offset);
+    const DType dtype = base.tensor.dtype();
+    const Tensor bits =
+        view.tensor.dtype() == dtype ? value : opdock::view(to(value, view.tensor.dtype()), dtype);
+    return as_strided_scatter(base.value, bits, at.sizes, at.strides, at.offset);
   }
   Tensor whole = value;
   for (const Handle* at = &view; at != &base; at = at->parent) {

@@ -8,7 +8,16 @@ namespace {
 
 namespace aten = ops::aten;
 
-enum class Inverse : uint8_t { kNone, kSame, kReshape, kAgain, kPermute, kSelect, kSlice };
+enum class Inverse : uint8_t {
+  kNone,
+  kSame,
+  kReshape,
+  kAgain,
+  kPermute,
+  kSelect,
+  kSlice,
+  kBitcast
+};
 
 Inverse inverse_of(const Operator& view) {
   static const std::pair<const Operator*, Inverse> kKnown[] = {
@@ -17,7 +26,8 @@ Inverse inverse_of(const Operator& view) {
       {&aten::unsqueeze, Inverse::kReshape},    {&aten::squeeze_dim, Inverse::kReshape},
       {&aten::squeeze_dims, Inverse::kReshape}, {&aten::t, Inverse::kAgain},
       {&aten::transpose_int, Inverse::kAgain},  {&aten::permute, Inverse::kPermute},
-      {&aten::select_int, Inverse::kSelect},    {&aten::slice_Tensor, Inverse::kSlice}};
+      {&aten::select_int, Inverse::kSelect},    {&aten::slice_Tensor, Inverse::kSlice},
+      {&aten::view_dtype, Inverse::kBitcast}};
   for (const auto& [op, inverse] : kKnown) {
     if (op == &view) return inverse;
   }
@@ -57,6 +67,8 @@ Tensor invert(const Operator& view, std::span<const Value> args, const Tensor& v
       return call_with(aten::select_scatter, {parent(), value}, args);
     case Inverse::kSlice:
       return call_with(aten::slice_scatter, {parent(), value}, args);
+    case Inverse::kBitcast:
+      return opdock::view(to(value, args[1].ref().dtype()), parent().dtype());
     default:
       return value;
   }

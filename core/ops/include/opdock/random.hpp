@@ -21,7 +21,7 @@ class OPDOCK_API Generator {
   static Generator& current();
 
   void seed(uint64_t key);
-  /// Random int64 elements. A fake result uses up no counter.
+  /// Random int32 elements. A fake result uses up no counter.
   Tensor draw(SymIntList size);
 
  private:

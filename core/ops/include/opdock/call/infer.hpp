@@ -1,6 +1,7 @@
 // From a shape rule's answer to fake results.
 #pragma once
 
+#include <opdock/call/output.hpp>
 #include <opdock/operator.hpp>
 #include <opdock/shape/pointwise.hpp>
 #include <opdock/shape/symbolic.hpp>
@@ -16,7 +17,7 @@ inline Tensor make(const Tensor& base, const shape::ViewSpec<shape::Symbolic>& s
 }
 
 inline Tensor make(const Tensor& base, const shape::DetachedSpec<shape::Symbolic>& spec) {
-  return start_family(make(base, spec.view));
+  return detach_as(make(base, spec.view), spec.dtype);
 }
 
 /// It sets `dtype` to the one that the kernel would compute in.

@@ -2,6 +2,8 @@
 
 #include <opdock/shape/spec.hpp>
 
+#include <utility>
+
 namespace opdock::call {
 
 inline Tensor make(const shape::Spec<RawTensor>& spec) {
@@ -14,8 +16,11 @@ inline Tensor make(const RawTensor& base, const shape::ViewSpec<RawTensor>& spec
                               : make_view(base, spec.sizes, spec.strides, spec.offset);
 }
 
+/// Gives a view that was just made a family of its own, and a dtype as wide as the one that it has.
+OPDOCK_API Tensor detach_as(Tensor view, DType dtype);
+
 inline Tensor make(const RawTensor& base, const shape::DetachedSpec<RawTensor>& spec) {
-  return start_family(make(base, spec.view));
+  return detach_as(make(base, spec.view), spec.dtype);
 }
 
 /// Whether any byte between one's first and last element lies between the other's. It compares
@@ -36,7 +41,8 @@ class Output {
   template <class... Inputs>
   Output(const Tensor* into, const shape::Spec<RawTensor>& spec, const Inputs&... inputs)
       : into_(into) {
-    place(spec, into != nullptr && (overlaps(inputs) || ...));
+    [[maybe_unused]] bool exempt = spec.may_be_self;
+    place(spec, into != nullptr && (overlaps(inputs, std::exchange(exempt, false)) || ...));
   }
 
   const OpdockTensor* abi() const { return &(fresh_.defined() ? fresh_ : *into_).abi(); }
@@ -65,7 +71,8 @@ class Output {
  private:
   OPDOCK_API void place_for_writing(const shape::Spec<RawTensor>& spec, bool overlapping);
 
-  bool overlaps(TensorList inputs) const {
+  bool overlaps(TensorList inputs, bool may_be_output) const {
+    if (may_be_output && inputs[0].is_same(*into_)) return false;
     bool any = false;
     for (const Tensor& input : inputs) {
       any = any || (input.defined() && !input.is_wrapped_number() && may_overlap(*into_, input));

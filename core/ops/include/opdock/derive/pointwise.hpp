@@ -13,6 +13,16 @@ inline Tensor scaled(const Tensor& tensor, const Scalar& factor) {
 Tensor clamp(const Tensor& grad, const Tensor& self, const std::optional<Scalar>& min,
              const std::optional<Scalar>& max);
 
+// These give float32 for a half type.
+Tensor fmod_other(const Tensor& grad, const Tensor& self, const Tensor& other);
+Tensor erf(const Tensor& grad, const Tensor& self);
+/// Zero where the exponent is, as in ATen.
+Tensor pow_base(const Tensor& grad, const Tensor& self, const Tensor& exponent);
+/// Zero for a base of zero, unless the exponent is negative.
+Tensor pow_exponent(const Tensor& grad, const Tensor& self, const Tensor& exponent);
+/// `grad * a / (a * a + b * b)`, and zero at the origin.
+Tensor over_squared_radius(const Tensor& grad, const Tensor& a, const Tensor& b);
+
 // Second derivatives, in float32 for a half type.
 Tensor silu_curvature(const Tensor& self);
 Tensor gelu_curvature(const Tensor& self, std::string_view approximate);

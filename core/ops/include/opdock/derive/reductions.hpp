@@ -11,4 +11,11 @@ SymInt terms(SymIntList sizes, OptionalIntList dim);
 Tensor sum(const Tensor& grad, SymIntList sizes, OptionalIntList dim, bool keepdim);
 Tensor mean(const Tensor& grad, SymIntList sizes, OptionalIntList dim, bool keepdim);
 
+/// Elements that tie for the greatest share the gradient evenly.
+Tensor amax(const Tensor& grad, const Tensor& self, const Tensor& result, IntList dim,
+            bool keepdim);
+
+/// The running sums from the other end.
+Tensor cumsum(const Tensor& grad, int64_t dim);
+
 }  // namespace opdock::derive

@@ -103,7 +103,7 @@ Spec<T> arange(Scalar& start, const Scalar& end, Scalar& step, std::optional<DTy
 
 template <class T>
 Spec<T> random_bits(const DimsOf<T>& size, int64_t /*key*/, int64_t /*counter*/) {
-  return {size, kInt64};
+  return {size, kInt32};
 }
 
 }  // namespace opdock::shape

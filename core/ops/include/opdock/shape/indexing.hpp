@@ -58,7 +58,30 @@ Spec<T> gather(Operand<T>& self, int64_t& dim, Operand<T>& index, bool /*sparse_
 }
 
 template <class T>
-Spec<T> scatter_add(Operand<T>& self, int64_t& dim, Operand<T>& index, Operand<T>& src) {
+Spec<T> index_select(Operand<T>& self, int64_t& dim, Operand<T>& index) {
+  const size_t along = wrap_dim(dim, self->dim());
+  dim = static_cast<int64_t>(along);
+  adapt_index("index", index);
+  require_rank("index", *index, 0, 1);
+  const IntOf<T> count = index->numel();
+  if (sizes_or_one(*self)[along] == 0 && count != 0) {
+    fail(ErrorCode::kOutOfRange, "dimension {} is empty, so no index is valid", dim);
+  }
+  Spec<T> spec(self->sizes(), self->dtype());
+  if (self->dim() > 0) {
+    spec.sizes[along] = count;
+  } else if (count != 1) {
+    fail("index has {} elements; it must have 1, since self has no dimensions", count);
+  }
+  self.expand(sizes_or_one(*self));
+  index.expand(sizes_or_one(*index));
+  return spec;
+}
+
+/// What the scatters share. `self` and `src` reach the kernel as `computes_in`.
+template <class T>
+Spec<T> scatter_as(DType computes_in, Operand<T>& self, int64_t& dim, Operand<T>& index,
+                   Operand<T>& src) {
   const size_t along = wrap_dim(dim, self->dim());
   dim = static_cast<int64_t>(along);
   adapt_index("index", index);
@@ -66,15 +89,32 @@ Spec<T> scatter_add(Operand<T>& self, int64_t& dim, Operand<T>& index, Operand<T
   require_index_within("self", *self, *index, along);
   require_index_within("src", *src, *index, std::nullopt);
   Spec<T> spec(self->sizes(), self->dtype());
-  if (is_half(spec.dtype)) {
-    spec.via_float32 = true;
-    spec.computes_in = kFloat32;
-    self.cast(kFloat32);
-    src.cast(kFloat32);
-  }
+  spec.via_float32 = computes_in != spec.dtype;
+  spec.computes_in = computes_in;
+  self.cast(computes_in);
+  src.cast(computes_in);
   index.expand(sizes_or_one(*index));
   src.expand(sizes_or_one(*src));
   return spec;
+}
+
+template <class T>
+Spec<T> scatter(Operand<T>& self, int64_t& dim, Operand<T>& index, Operand<T>& src) {
+  Spec<T> spec = scatter_as(self->dtype(), self, dim, index, src);
+  spec.may_be_self = true;
+  return spec;
+}
+
+template <class T>
+Spec<T> scatter_add(Operand<T>& self, int64_t& dim, Operand<T>& index, Operand<T>& src) {
+  return scatter_as(is_half(self->dtype()) ? kFloat32 : self->dtype(), self, dim, index, src);
+}
+
+template <class T>
+Spec<T> scatter_reduce(Operand<T>& self, int64_t& dim, Operand<T>& index, Operand<T>& src,
+                       std::string_view reduce, bool /*include_self*/) {
+  if (reduce == "mean" && self->dtype() == kBool) fail("bools have no mean; convert them first");
+  return scatter_add(self, dim, index, src);
 }
 
 template <class T>

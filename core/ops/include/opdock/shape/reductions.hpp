@@ -2,6 +2,8 @@
 
 #include <opdock/shape/spec.hpp>
 
+#include <array>
+
 namespace opdock::shape {
 
 /// One bit for each dimension that a reduction over `dim` covers. An empty list means all.
@@ -42,6 +44,48 @@ Spec<T> mean(Operand<T>& self, Dims& dim, bool keepdim, std::optional<DType> dty
   spec.dtype = result;
   spec.via_float32 = narrows;
   return spec;
+}
+
+template <class T>
+Spec<T> amax(const T& self, Dims& dim, bool keepdim) {
+  Spec<T> spec = reduce(self, dim, keepdim, self.dtype());
+  for (const int64_t d : dim) {
+    if (self.size(d) == 0) fail("dimension {} is empty, so it has no greatest element", d);
+  }
+  return spec;
+}
+
+template <class T>
+Spec<T> cumsum(Operand<T>& self, int64_t& dim, std::optional<DType> dtype) {
+  dim = static_cast<int64_t>(wrap_dim(dim, self->dim()));
+  Spec<T> spec(self->sizes(), dtype.value_or(is_floating(self->dtype()) ? self->dtype() : kInt64));
+  self.cast(spec.dtype);
+  return spec;
+}
+
+template <class T>
+Spec<T> argsort(const T& self, int64_t& dim) {
+  dim = static_cast<int64_t>(wrap_dim(dim, self.dim()));
+  Spec<T> spec(self.sizes(), kInt64);
+  spec.computes_in = self.dtype();
+  return spec;
+}
+
+template <class T>
+std::array<Spec<T>, 2> topk(const T& self, const IntOf<T>& k, int64_t& dim, bool /*largest*/,
+                            bool /*sorted*/) {
+  const size_t along = wrap_dim(dim, self.dim());
+  dim = static_cast<int64_t>(along);
+  Spec<T> values(self.sizes(), self.dtype());
+  if (self.dim() == 0) {
+    if (k != 1) fail("k is {}; it must be 1, since self has no dimensions", k);
+  } else {
+    if (k < 0 || k > self.size(dim)) {
+      fail("k is {}; it must be from 0 to {}, the size of dimension {}", k, self.size(dim), dim);
+    }
+    values.sizes[along] = k;
+  }
+  return {values, Spec<T>(values.sizes, kInt64)};
 }
 
 template <class T>

@@ -29,6 +29,7 @@ struct Spec {
   DimsOf<T> strides;  ///< empty for contiguous
   DType dtype;
   bool via_float32 = false;  ///< the kernel fills a float32 tensor, which is then converted
+  bool may_be_self = false;  ///< the kernel can write over its first tensor, if that is the output
   DTypeSet computes_in;      ///< what the kernel must accept
 };
 
@@ -48,6 +49,7 @@ struct ViewSpec {
 template <class T>
 struct DetachedSpec {
   ViewSpec<T> view;
+  DType dtype;  ///< as wide as the first argument's
 };
 
 /// An argument that the schema lists under `adapts`. `->` reaches the tensor as it was given, and

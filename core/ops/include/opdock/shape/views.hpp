@@ -70,7 +70,20 @@ ViewSpec<T> alias(const T& self) {
 
 template <class T>
 DetachedSpec<T> detach(const T& self) {
-  return {ViewSpec<T>(self)};
+  return {ViewSpec<T>(self), self.dtype()};
+}
+
+template <class T>
+DetachedSpec<T> bitcast(const T& self, DType dtype) {
+  // Most bytes are no bool.
+  if (dtype != self.dtype() && (dtype == kBool || self.dtype() == kBool ||
+                                element_size(dtype) != element_size(self.dtype()))) {
+    fail(ErrorCode::kUnsupported,
+         "self is {} and cannot be viewed as {}; both must be numbers of one width. Use `to` to "
+         "convert it, or `reshape` for other sizes",
+         self.dtype(), dtype);
+  }
+  return {ViewSpec<T>(self), dtype};
 }
 
 template <class T>
