@@ -164,13 +164,17 @@ class CaseReader {
                  .dtypes = read_dtypes(fields.at("dtype")),
                  .role = "kAny"};
     if (const YamlNode& values = fields.at("values")) {
-      constexpr const char* kRoles[] = {"kFinite", "kPositive", "kMask", "kIndex", "kSignedIndex"};
-      result.role = kRoles[choice(values, "kind of values",
-                                  {"finite", "positive", "mask", "index", "signed_index"})];
+      constexpr const char* kRoles[] = {"kFinite", "kPositive",    "kMask",
+                                        "kIndex",  "kSignedIndex", "kDistinctIndex"};
+      result.role =
+          kRoles[choice(values, "kind of values",
+                        {"finite", "positive", "mask", "index", "signed_index", "distinct_index"})];
     }
     const bool indices = result.role.ends_with("Index");
     if (indices != static_cast<bool>(fields.at("below"))) {
-      node.fail("`below` goes with `values: index` or `signed_index`, and they need it");
+      node.fail(
+          "`below` goes with `values: index` or `signed_index` or `distinct_index`, and they need "
+          "it");
     }
     if (!indices) return result;
     if (fields.at("dtype")) node.fail("indices are int64; remove `dtype`");

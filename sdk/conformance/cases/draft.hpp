@@ -9,9 +9,10 @@ enum class Role : uint8_t {
   kAny,
   kFinite,
   kPositive,
-  kMask,         ///< added to scores
-  kIndex,        ///< from 0 to just before the limit
-  kSignedIndex,  ///< from minus the limit to just before it
+  kMask,           ///< added to scores
+  kIndex,          ///< from 0 to just before the limit
+  kSignedIndex,    ///< from minus the limit to just before it
+  kDistinctIndex,  ///< as kIndex, and none twice along a dimension that is within the limit
 };
 
 struct TensorDraft {
@@ -20,7 +21,7 @@ struct TensorDraft {
   Role role;
   int64_t limit;
 
-  bool holds_indices() const { return role == Role::kIndex || role == Role::kSignedIndex; }
+  bool holds_indices() const { return role >= Role::kIndex; }
 };
 
 /// Everything that decides a call's arguments, but for the tensors' layouts and elements.

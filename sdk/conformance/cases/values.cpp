@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "elements.hpp"
 
@@ -55,9 +56,15 @@ class Source {
     // Long rows of bools tell reductions apart only if some have no true at all.
     rarity_ = random.one_in(2) ? 2 : std::max<int64_t>(row_, 2);
     first_row_masked_ = random.one_in(2);
+    if (tensor.role == Role::kDistinctIndex) {
+      places_.resize(static_cast<size_t>(std::max<int64_t>(tensor.limit, 1)));
+      std::iota(places_.begin(), places_.end(), 0);
+      random.shuffle(places_);
+    }
   }
 
   Scalar at(int64_t i) {
+    if (tensor_.role == Role::kDistinctIndex) return distinct_index(i);
     if (tensor_.holds_indices()) {
       return random_.in({tensor_.role == Role::kIndex ? 0 : -tensor_.limit, tensor_.limit - 1});
     }
@@ -72,6 +79,15 @@ class Source {
   }
 
  private:
+  /// A Latin square: a step along any one dimension is a step through the shuffled places.
+  int64_t distinct_index(int64_t i) const {
+    int64_t steps = 0;
+    for (size_t d = tensor_.sizes.size(); d-- > 0; i /= tensor_.sizes[d]) {
+      steps += i % tensor_.sizes[d];
+    }
+    return places_[static_cast<size_t>(steps) % places_.size()];
+  }
+
   bool is_lone(int64_t i) const {
     if (values_ == kLoneMiddle) return i == count_ / 2;
     return i == (values_ == kLoneFirst ? 0 : count_ - 1);
@@ -148,6 +164,7 @@ class Source {
   int64_t ordinal_;
   Random& random_;
   std::vector<Scalar> specials_;
+  std::vector<int64_t> places_;
   int64_t rarity_;
   bool first_row_masked_;
 };
@@ -202,7 +219,7 @@ Tensor draw_values(Values values, const TensorDraft& tensor, DType target, size_
 }
 
 std::vector<int64_t> bad_indices(const TensorDraft& tensor) {
-  const int64_t before = tensor.role == Role::kIndex ? -1 : -tensor.limit - 1;
+  const int64_t before = tensor.role == Role::kSignedIndex ? -tensor.limit - 1 : -1;
   return {tensor.limit, before, int64_t{1} << 32U, std::numeric_limits<int64_t>::min()};
 }
 

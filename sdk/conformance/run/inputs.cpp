@@ -46,7 +46,10 @@ Inputs::Inputs(const Case& of, const Recipe& recipe, Arrangement arrangement, Ra
     if (probed && of.probe.wide_number) slot.tensor = {{}, kFloat32, Role::kAny, 0};
     const bool constant = probed && of.probe.sequel == Sequel::kConstants;
     const IntList sizes = slot.tensor.sizes;
-    Geometry geometry = lay_out(probed ? arrangement : Arrangement::kDense, sizes, random);
+    const bool repeats =
+        arrangement == Arrangement::kExpanded || arrangement == Arrangement::kUniform;
+    const bool arranged = probed && !(repeats && slot.tensor.role == Role::kDistinctIndex);
+    Geometry geometry = lay_out(arranged ? arrangement : Arrangement::kDense, sizes, random);
     // A constant is the second of two in its storage.
     if (constant) geometry.offset = count_of(sizes);
     Buffer& buffer = buffers_.emplace_back(sizes, slot.tensor.dtype, geometry, Poison::kInput);
