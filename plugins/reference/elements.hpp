@@ -4,6 +4,7 @@
 
 #include <opdock/plugin.hpp>
 
+#include <cmath>
 #include <type_traits>
 #include <vector>
 
@@ -100,6 +101,22 @@ void with_accumulator(DType dtype, const F& f) {
   } else {
     f.template operator()<uint64_t>();
   }
+}
+
+/// The same with a type in which its elements compare exactly.
+template <class F>
+void with_comparable(DType dtype, const F& f) {
+  if (is_floating(dtype)) {
+    f.template operator()<double>();
+  } else {
+    f.template operator()<int64_t>();
+  }
+}
+
+/// The order of sorting, in which NaN comes last.
+template <class T>
+bool sorts_before(T a, T b) {
+  return a < b || (!std::isnan(a) && std::isnan(b));
 }
 
 /// Calls `body(i)` for each i below `count`, on several threads if it pays. `cost` is about the

@@ -28,14 +28,19 @@ int64_t position(In self, int64_t dim, int64_t index, Negative negative) {
   return index < 0 ? index + size : index;
 }
 
-/// Fills `out` in row-major order with the elements of `self` at these offsets, bit for bit.
-void take(In self, const std::vector<int64_t>& sources, Out out) {
+/// Copies elements from some offsets to others, bit for bit.
+void transfer(In self, const std::vector<int64_t>& sources, Out out,
+              const std::vector<int64_t>& targets) {
   const int64_t bytes = element_size(out.dtype());
-  const std::vector<int64_t> targets = offsets(out);
   for (size_t i = 0; i < targets.size(); ++i) {
     std::memcpy(out.data<char>() + (targets[i] * bytes), self.data<char>() + (sources[i] * bytes),
                 bytes);
   }
+}
+
+/// Fills `out` in row-major order with the elements of `self` at these offsets.
+void take(In self, const std::vector<int64_t>& sources, Out out) {
+  transfer(self, sources, out, offsets(out));
 }
 
 /// Every sum of one offset from each list, in row-major order.
@@ -77,16 +82,73 @@ void gather(Call& /*call*/, In self, int64_t dim, In index, Out out) {
   take(self, selected(self, self.strides(), dim, index), out);
 }
 
-void scatter_add(Call& /*call*/, In self, int64_t dim, In index, In src, Out out) {
+void index_select(Call& /*call*/, In self, int64_t dim, In index, Out out) {
+  std::vector<int64_t> slices = read<int64_t>(index);
+  for (int64_t& slice : slices)
+    slice = position(self, dim, slice, Negative::kRefused) * self.stride(dim);
+  const std::vector<int64_t> starts = outer_sum(offsets(self, dim_range(0, dim)), slices);
+  take(self, outer_sum(starts, offsets(self, dim_range(dim + 1, self.dim()))), out);
+}
+
+/// The offsets of the elements of `src` that `index` covers.
+std::vector<int64_t> covered(In index, In src) {
+  return places(index, src.strides(), -1, [](int64_t) { return 0; });
+}
+
+void scatter(Call& /*call*/, In self, int64_t dim, In index, In src, Out out) {
+  const std::vector<int64_t> targets = selected(out, out.strides(), dim, index);
+  if (out.data() != self.data()) take(self, offsets(self), out);
+  transfer(src, covered(index, src), out, targets);
+}
+
+/// The choices of `scatter_reduce`.
+enum class Reduce : int64_t { kSum, kProd, kMean, kAmax, kAmin };
+
+template <class T>
+T combine(Reduce reduce, T a, T b) {
+  if (reduce == Reduce::kAmax) return std::isnan(b) || a < b ? b : a;
+  if (reduce == Reduce::kAmin) return std::isnan(b) || b < a ? b : a;
+  using Wrapping = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
+  const auto x = static_cast<Wrapping>(a);
+  const auto y = static_cast<Wrapping>(b);
+  return static_cast<T>(reduce == Reduce::kProd ? x * y : x + y);
+}
+
+double average(double sum, int64_t count, DType /*dtype*/) {
+  return sum / static_cast<double>(count);
+}
+
+/// The sum wraps in the dtype, and the quotient rounds down.
+int64_t average(int64_t sum, int64_t count, DType dtype) {
+  const int64_t own =
+      with_type(dtype, [&]<class T>() { return static_cast<int64_t>(static_cast<T>(sum)); });
+  return (own / count) - (own % count < 0 ? 1 : 0);
+}
+
+void scatter_reduce(Call& /*call*/, In self, int64_t dim, In index, In src, int64_t choice,
+                    bool include_self, Out out) {
+  const auto reduce = static_cast<Reduce>(choice);
   Dims row_major;
   for (int64_t d = 0; d < self.dim(); ++d) row_major.push_back(extent(self, d + 1, self.dim()));
   const std::vector<int64_t> targets = selected(self, {row_major.data(), self.dim()}, dim, index);
-  const std::vector<int64_t> sources = places(index, src.strides(), -1, [](int64_t) { return 0; });
-  with_accumulator(out.dtype(), [&]<class T>() {
-    std::vector<T> sums = read<T>(self);
-    for (size_t i = 0; i < targets.size(); ++i) sums[targets[i]] += load<T>(src, sources[i]);
-    write(out, sums);
+  const std::vector<int64_t> sources = covered(index, src);
+  with_comparable(out.dtype(), [&]<class T>() {
+    std::vector<T> results = read<T>(self);
+    std::vector<int64_t> counts(results.size(), include_self ? 1 : 0);
+    for (size_t i = 0; i < targets.size(); ++i) {
+      const T term = load<T>(src, sources[i]);
+      T& result = results[targets[i]];
+      result = counts[targets[i]]++ == 0 ? term : combine(reduce, result, term);
+    }
+    for (size_t i = 0; reduce == Reduce::kMean && i < results.size(); ++i) {
+      if (counts[i] > 1) results[i] = average(results[i], counts[i], out.dtype());
+    }
+    write(out, results);
   });
+}
+
+void scatter_add(Call& call, In self, int64_t dim, In index, In src, Out out) {
+  scatter_reduce(call, self, dim, index, src, static_cast<int64_t>(Reduce::kSum), true, out);
 }
 
 void embedding(Call& /*call*/, In weight, In indices, Out out) {
@@ -122,6 +184,9 @@ void index(Call& /*call*/, In self, InList indices, Out out) {
 
 void add_indexing(Plugin& plugin) {
   plugin.impl(aten::gather, gather)
+      .impl(aten::index_select, index_select)
+      .impl(aten::scatter_src, scatter)
+      .impl(aten::scatter_reduce_two, scatter_reduce)
       .impl(aten::scatter_add, scatter_add)
       .impl(aten::embedding, embedding)
       .impl(aten::index_Tensor, index);

@@ -19,7 +19,9 @@ TEST(Operators, AreFoundAsUsersWriteThem) {
   EXPECT_THAT(matching("aten::mm.default"), ElementsAre("aten::mm"));
   EXPECT_THAT(matching("torch.ops.aten.add.Tensor"), ElementsAre("aten::add.Tensor"));
   EXPECT_THAT(matching("?mm.out"), ElementsAre("aten::bmm.out"));
-  EXPECT_THAT(matching("core::*"), ElementsAre("core::random_bits"));
+  EXPECT_THAT(matching("core::*"),
+              ElementsAre("core::argsort", "core::argsort.out", "core::div_trunc",
+                          "core::div_trunc.out", "core::random_bits"));
 }
 
 TEST(BoxedCall, FillsInDefaultsAndConvertsNumbers) {
