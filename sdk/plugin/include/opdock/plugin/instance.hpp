@@ -1,5 +1,7 @@
 #pragma once
 
+#include <opdock/abi/device.h>
+
 #include <utility>
 
 namespace opdock::plugin::detail {
@@ -22,6 +24,7 @@ class Instance {
   }
 
   void* state = nullptr;
+  OpdockDevices* devices = nullptr;  ///< set by device.hpp
 
  private:
   // A list of our own, because <memory> and <vector> would double a plugin's compile time.

@@ -4,10 +4,13 @@
 #include <opdock/plugin/op.hpp>
 
 #include <cstdlib>
+#include <cstring>
 #include <type_traits>
 #include <utility>
 
 namespace opdock::plugin {
+
+struct Devices;
 
 /// What a kernel accepts. The host adapts or reroutes other calls.
 template <class... Args>
@@ -16,6 +19,7 @@ struct Accepts {
   bool contiguous = false;  ///< only contiguous tensors
   bool (*when)(Call&, Args...) = nullptr;  ///< judges the call by its shapes and attributes
   bool wide_numbers = false;               ///< see OPDOCK_KERNEL_WIDE_NUMBERS
+  bool host_numbers = false;               ///< see OPDOCK_KERNEL_HOST_NUMBERS
 };
 
 namespace detail {
@@ -106,6 +110,7 @@ class Plugin {
     entry.struct_size = sizeof entry;
     if (accepts.contiguous) entry.flags |= OPDOCK_KERNEL_CONTIGUOUS;
     if (accepts.wide_numbers) entry.flags |= OPDOCK_KERNEL_WIDE_NUMBERS;
+    if (accepts.host_numbers) entry.flags |= OPDOCK_KERNEL_HOST_NUMBERS;
     entry.signature = &op.signature;
     if constexpr (std::is_invocable_v<const F&, Call&, Args...>) {
       entry.typed = reinterpret_cast<OpdockTypedKernel>(&Kernel::typed);
@@ -157,6 +162,9 @@ class Plugin {
   const OpdockHost& host() const { return *host_; }
 
  private:
+  template <class Driver>
+  friend void add_devices(Plugin& plugin, Driver& driver, const Devices& devices);
+
   const OpdockHost* host_;
   OpdockRegistrar* registrar_;
   detail::Instance& instance_;
@@ -165,6 +173,11 @@ class Plugin {
 namespace detail {
 
 inline void close(void* state) { delete static_cast<Instance*>(state); }
+
+inline const void* extension(void* state, const char* name) {
+  const bool devices = std::strcmp(name, OPDOCK_DEVICE_EXTENSION) == 0;
+  return devices ? static_cast<Instance*>(state)->devices : nullptr;
+}
 
 template <void (*Body)(Plugin&)>
 OpdockStatus open(const OpdockHost* host, OpdockRegistrar* registrar, void** state) noexcept {
@@ -195,7 +208,7 @@ OpdockStatus open(const OpdockHost* host, OpdockRegistrar* registrar, void** sta
                                           "" __VA_ARGS__,                                      \
                                           &::opdock::plugin::detail::open<opdock_open_plugin>, \
                                           &::opdock::plugin::detail::close,                    \
-                                          nullptr};                                            \
+                                          &::opdock::plugin::detail::extension};               \
     return &description;                                                                       \
   }                                                                                            \
   static void opdock_open_plugin([[maybe_unused]] ::opdock::plugin::Plugin& plugin_)
