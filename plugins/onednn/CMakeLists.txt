@@ -10,16 +10,19 @@ endif()
 
 opdock_add_plugin(onednn FOLDER ${OPDOCK_PLUGIN_FOLDER} SOURCES
   plugin.cpp
+  loops/amax.cpp
   loops/conversions.cpp
   loops/copy.cpp
   loops/factories.cpp
   loops/indexing.cpp
+  loops/lines.cpp
   loops/moves.cpp
   loops/pointwise.cpp
   loops/pointwise_floats.cpp
   loops/pointwise_halves.cpp
   loops/pointwise_integers.cpp
   loops/reductions.cpp
+  loops/scatters.cpp
   loops/sum_tree.cpp
   loops/sums.cpp
   loops/tiles.cpp)
@@ -31,7 +34,8 @@ target_compile_definitions(onednn_plugin PRIVATE
   "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE2|HWY_NEON_WITHOUT_AES|HWY_EMU128))")
 # The element functions say where a product and a sum may be fused.
 target_compile_options(onednn_plugin PRIVATE -ffp-contract=off)
-set_source_files_properties(loops/indexing.cpp loops/sum_tree.cpp loops/tiles.cpp PROPERTIES
-  COMPILE_OPTIONS "${OPDOCK_SHORT_LOOPS}")
+set_source_files_properties(
+  loops/indexing.cpp loops/scatters.cpp loops/sum_tree.cpp loops/tiles.cpp
+  PROPERTIES COMPILE_OPTIONS "${OPDOCK_SHORT_LOOPS}")
 
 add_subdirectory(layers)

@@ -99,6 +99,11 @@ HWY_INLINE Pack<T> magnitude(Pack<T> x) {
 }
 
 template <class T>
+HWY_INLINE Pack<T> round_down(Pack<T> x) {
+  return Pack<T>(hn::Floor(x.lanes));
+}
+
+template <class T>
 HWY_INLINE Pack<T> sqrt(Pack<T> x) {
   return Pack<T>(hn::Sqrt(x.lanes));
 }
@@ -179,6 +184,17 @@ HWY_NOINLINE Pack<T> each_lane(Pack<T> x, F f) {
   T lanes[hn::MaxLanes(d)];
   hn::StoreU(x.lanes, d, lanes);
   for (T& lane : lanes) lane = f(lane);
+  return Pack<T>(hn::LoadU(d, lanes));
+}
+
+template <class T, class F>
+HWY_NOINLINE Pack<T> each_lane(Pack<T> x, Pack<T> y, F f) {
+  const hn::ScalableTag<T> d;
+  T lanes[hn::MaxLanes(d)];
+  T others[hn::MaxLanes(d)];
+  hn::StoreU(x.lanes, d, lanes);
+  hn::StoreU(y.lanes, d, others);
+  for (size_t i = 0; i < hn::MaxLanes(d); ++i) lanes[i] = f(lanes[i], others[i]);
   return Pack<T>(hn::LoadU(d, lanes));
 }
 

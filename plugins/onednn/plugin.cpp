@@ -35,7 +35,10 @@ void open(plugin::Plugin& plugin) {
   add_pointwise_kernels(plugin, state.isa);
   add_copy_kernel(plugin, state.isa);
   add_reduction_kernels(plugin, state.isa);
+  add_amax_kernel(plugin);
+  add_line_kernels(plugin);
   add_indexing_kernels(plugin);
+  add_scatter_kernels(plugin);
   add_factory_kernels(plugin);
   add_layer_kernels(plugin);
 }

@@ -1,6 +1,7 @@
 #include <opdock/plugin/operators.hpp>
 
 #include <algorithm>
+#include <cstring>
 
 #include "loops/copy.hpp"
 #include "loops/grain.hpp"
@@ -27,14 +28,14 @@ void count_up(T* to, int64_t first, int64_t count, T start, T step) {
   }
 }
 
-/// `count` elements from the Philox4x32-10 blocks that start at `counter`, two from each. A word
+/// `count` words from the Philox4x32-10 blocks that start at `counter`. A word
 /// takes the low half of a 64-bit lane, and the high half may hold anything.
-void philox(uint64_t* to, int64_t count, uint64_t key, uint64_t counter) {
+void philox(uint32_t* to, int64_t count, uint64_t key, uint64_t counter) {
   const hn::ScalableTag<uint64_t> d;
   const hn::Repartition<uint32_t, decltype(d)> words;
   constexpr int64_t kLanes = hn::MaxLanes(d);
   auto counters = hn::Add(hn::Iota(d, 0), hn::Set(d, counter));
-  for (int64_t i = 0; i < count; i += 2 * kLanes) {
+  for (int64_t i = 0; i < count; i += 4 * kLanes) {
     auto word0 = counters;
     auto word1 = hn::ShiftRight<32>(counters);
     auto word2 = hn::Zero(d);
@@ -52,12 +53,12 @@ void philox(uint64_t* to, int64_t count, uint64_t key, uint64_t counter) {
     const auto low_half = hn::Set(d, UINT32_MAX);
     const auto even = hn::OrAnd(hn::ShiftLeft<32>(word1), word0, low_half);
     const auto odd = hn::OrAnd(hn::ShiftLeft<32>(word3), word2, low_half);
-    if (i + (2 * kLanes) <= count) {
-      hn::StoreInterleaved2(even, odd, d, to + i);
+    uint64_t pairs[2 * kLanes];
+    hn::StoreInterleaved2(even, odd, d, pairs);
+    if (i + (4 * kLanes) <= count) {
+      std::memcpy(to + i, pairs, sizeof pairs);
     } else {
-      uint64_t last[2 * kLanes];
-      hn::StoreInterleaved2(even, odd, d, last);
-      std::copy_n(last, count - i, to + i);
+      std::memcpy(to + i, pairs, (count - i) * sizeof *to);
     }
     counters = hn::Add(counters, hn::Set(d, kLanes));
   }
@@ -102,9 +103,9 @@ void arange(Call& call, Scalar start, Scalar step, Out out) {
 
 void random_bits(Call& call, int64_t key, int64_t counter, Out out) {
   const auto generate = OPDOCK_FOR_ISA(backend(call).isa, philox);
-  const int64_t blocks = divide_up(out.numel(), 2);
+  const int64_t blocks = divide_up(out.numel(), 4);
   parallel_for(call, blocks, kComputingGrain / 16, [&](int64_t begin, int64_t end) {
-    generate(out.data<uint64_t>() + (2 * begin), std::min(2 * end, out.numel()) - (2 * begin), key,
+    generate(out.data<uint32_t>() + (4 * begin), std::min(4 * end, out.numel()) - (4 * begin), key,
              static_cast<uint64_t>(counter) + begin);
   });
 }

@@ -2,58 +2,16 @@
 #include <opdock/plugin/walk.hpp>
 
 #include <bit>
-#include <cinttypes>
 #include <cstring>
 
-#include "loops/copy.hpp"
 #include "loops/grain.hpp"
+#include "loops/lookup.hpp"
 #include "loops/loops.hpp"
 
 namespace opdock::onednn {
 namespace {
 
 using namespace plugin;
-
-/// The dimension that an index counts along.
-struct Lookup {
-  int64_t dim;
-  int64_t size;
-  int64_t step;   ///< in bytes
-  int64_t least;  ///< -size if an index may count from the end, or else 0
-
-  Lookup(In self, int64_t d, bool from_end)
-      : dim(d),
-        size(self.size(d)),
-        step(self.stride(d) * element_size(self.dtype())),
-        least(from_end ? -size : 0) {}
-  /// Along a line of `count` places that is no dimension of a tensor.
-  Lookup(int64_t count, int64_t bytes) : dim(0), size(count), step(bytes), least(0) {}
-
-  /// The offset in bytes for the index at this address.
-  int64_t offset(const char* address) const {
-    int64_t index = *reinterpret_cast<const int64_t*>(address);
-    if (least != 0) index += (index >> 63) & size;
-    if (static_cast<uint64_t>(index) >= static_cast<uint64_t>(size)) {
-      refuse(address, dim, least, size);
-    }
-    return index * step;
-  }
-
-  [[noreturn, gnu::cold]] static void refuse(const char* address, int64_t dim, int64_t least,
-                                             int64_t size) {
-    const int64_t index = *reinterpret_cast<const int64_t*>(address);
-    if (size == 0) {
-      fail(OPDOCK_OUT_OF_RANGE,
-           "index %" PRId64 " is out of range: dimension %" PRId64
-           " is empty, so no index is valid",
-           index, dim);
-    }
-    fail(OPDOCK_OUT_OF_RANGE,
-         "index %" PRId64 " is out of range for dimension %" PRId64 "; give one from %" PRId64
-         " to %" PRId64,
-         index, dim, least, size - 1);
-  }
-};
 
 /// A row of a walk over the output, the source and the indices.
 template <int64_t kSize>
@@ -103,69 +61,14 @@ void gather(Call& call, In self, int64_t dim, In index, Out out) {
   take(call, out, self, strides, index.data(), index.strides().begin(), {self, dim, false});
 }
 
-/// A row of a walk over the source, the output and the indices.
-template <class T>
-void add_row(const void* context, char* const* data, const int64_t* steps, int64_t count) {
-  const Lookup lookup = *static_cast<const Lookup*>(context);
-  const auto add = [](char* to, const char* from) {
-    T& sum = *reinterpret_cast<T*>(to);
-    sum = static_cast<T>(sum + *reinterpret_cast<const T*>(from));
-  };
-  constexpr int64_t kSize = sizeof(T);
-  const char* from = data[0];
-  char* to = data[1];
-  const char* index = data[2];
-  const int64_t from_step = steps[0];
-  const int64_t to_step = steps[1];
-  const int64_t index_step = steps[2];
-  if (index_step == 0 && to_step == kSize && from_step == kSize) {
-    to += lookup.offset(index);
-#pragma omp simd
-    for (int64_t i = 0; i < count; ++i) add(to + (i * kSize), from + (i * kSize));
-    return;
+void index_select(Call& call, In self, int64_t dim, In index, Out out) {
+  int64_t self_strides[kMaxRank];
+  int64_t index_strides[kMaxRank];
+  for (int64_t d = 0; d < out.dim(); ++d) {
+    self_strides[d] = d == dim ? 0 : self.stride(d);
+    index_strides[d] = d == dim ? index.stride(0) : 0;
   }
-  for (; count > 0; --count, from += from_step, to += to_step, index += index_step) {
-    add(to + lookup.offset(index), from);
-  }
-}
-
-/// Integers add as unsigned ones, which wrap.
-Walk::Row adder(DType dtype) {
-  static constexpr Walk::Row kIntegers[] = {add_row<uint8_t>, add_row<uint16_t>, add_row<uint32_t>,
-                                            add_row<uint64_t>};
-  if (dtype == boolean) return add_row<bool>;
-  if (is_floating(dtype)) return dtype == f32 ? add_row<float> : add_row<double>;
-  return kIntegers[std::countr_zero(static_cast<uint64_t>(element_size(dtype)))];
-}
-
-void scatter_add(Call& call, In self, int64_t dim, In index, In src, Out out) {
-  copy_elements(call, out.sizes(), {self.data(), self.strides().begin(), self.dtype()},
-                {out.data(), out.strides().begin(), out.dtype()});
-  if (index.numel() == 0) return;
-  // Threads share out a dimension other than `dim`, so that no two add to one element.
-  int64_t out_strides[kMaxRank] = {};
-  int64_t shared = dim;
-  for (int64_t d = out.dim() - 1; d >= 0; --d) {
-    if (d == dim) continue;
-    out_strides[d] = out.stride(d);
-    if (index.size(d) > 1) shared = d;
-  }
-  const Lookup lookup = out.dim() > 0 ? Lookup(out, dim, false) : Lookup(1, 0);
-  const int64_t size = element_size(out.dtype());
-  const auto add_part = [&](int64_t begin, int64_t end) {
-    int64_t sizes[kMaxRank];
-    for (int64_t d = 0; d < index.dim(); ++d) sizes[d] = d == shared ? end - begin : index.size(d);
-    const auto from = [&](In tensor, const int64_t* strides, int64_t bytes) {
-      return Walk::Operand(tensor.data<char>() + (begin * strides[shared] * bytes), strides, bytes);
-    };
-    const Walk walk({sizes, index.dim()},
-                    {from(src, src.strides().begin(), size), from(out, out_strides, size),
-                     from(index, index.strides().begin(), 8)});
-    walk.run(0, walk.count(), adder(out.dtype()), &lookup);
-  };
-  const int64_t count = index.size(shared);
-  const int64_t grain = divide_up(kStreamingGrain / size, index.numel() / count);
-  parallel_for(call, count, shared == dim ? count : grain, add_part);
+  take(call, out, self, self_strides, index.data(), index_strides, {self, dim, false});
 }
 
 void embedding(Call& call, In weight, In indices, Out out) {
@@ -231,7 +134,7 @@ void index(Call& call, In self, InList indices, Out out) {
 
 void add_indexing_kernels(Plugin& plugin) {
   plugin.impl(aten::gather, gather);
-  plugin.impl(aten::scatter_add, scatter_add);
+  plugin.impl(aten::index_select, index_select);
   plugin.impl(aten::embedding, embedding);
   plugin.impl(aten::index_Tensor, index);
 }

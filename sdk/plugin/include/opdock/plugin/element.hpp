@@ -53,6 +53,11 @@ OPDOCK_ELEMENT T magnitude(T x) {
 }
 
 template <class T>
+OPDOCK_ELEMENT T round_down(T x) {
+  return std::floor(x);
+}
+
+template <class T>
 OPDOCK_ELEMENT T copy_sign(T x, T sign) {
   return std::copysign(x, sign);
 }
@@ -100,6 +105,11 @@ OPDOCK_ELEMENT T scale(T x, T n) {
 template <class T, class F>
 OPDOCK_ELEMENT T each_lane(T x, F f) {
   return f(x);
+}
+
+template <class T, class F>
+OPDOCK_ELEMENT T each_lane(T x, T y, F f) {
+  return f(x, y);
 }
 
 #include <opdock/plugin/element_math.inc>

@@ -206,6 +206,34 @@ OPDOCK_ELEMENT V times_normal_tail(V a) {
   return scale(mul_add(ratio, e.excess(), ratio), e.n);
 }
 
+/// Taylor's series for (erf(x) sqrt(pi) / 2 - x) / x^3, in z = x^2, from its term `kTerm` on.
+template <int kTerm = 1, class V>
+OPDOCK_ELEMENT V erf_series([[maybe_unused]] V z) {
+  constexpr double kCoefficient = [] {
+    double factorial = 1;
+    for (int n = 1; n <= kTerm; ++n) factorial *= -n;
+    return 1 / (factorial * ((2 * kTerm) + 1));
+  }();
+  if constexpr (kTerm == (kSingle<V> ? 8 : 15)) {
+    return V(kCoefficient);
+  } else {
+    return mul_add(erf_series<kTerm + 1>(z), z, V(kCoefficient));
+  }
+}
+
+template <class V>
+OPDOCK_ELEMENT V erf(V x) {
+  const V a = magnitude(x);
+  const V linear = a * V(2 * std::numbers::inv_sqrtpi);
+  const V near = mul_add(linear, a * a * erf_series(a * a), linear);
+  // 1 - 2 Q(a sqrt(2)), which would cancel near zero. From 9 on it is 1.
+  const V b = at_most(a * V(std::numbers::sqrt2), V(9));
+  const V shifted = b + V(kNormalShift<V>);
+  const Exponential<V> e = bell(b);
+  const V tail = scale(normal_tail_series(b / shifted) / shifted * e.fraction(), e.n);
+  return copy_sign(select(a < V(0.75), near, neg_mul_add(tail, V(2), V(1))), x);
+}
+
 /// Q(a) for `a` up to 31 steps of the table, in half the operations of the formula above.
 template <class V>
 OPDOCK_ELEMENT V normal_tail_by_table(V a) {

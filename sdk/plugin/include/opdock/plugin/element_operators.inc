@@ -1,8 +1,8 @@
 // One function for each entry of <opdock/plugin/pointwise.inc>, under its name. See element.hpp.
 //
 // The arguments are those of the kernel. A Scalar comes as a value, and a choice as its index. A
-// bool result, and a condition that comes first, are masks. `exp`, `log`, `sin`, `cos` and `tanh`
-// are in element_math.inc, and `sqrt` comes with the value type.
+// bool result, and a condition that comes first, are masks. `exp`, `log`, `sin`, `cos`, `tanh` and
+// `erf` are in element_math.inc, and `sqrt` comes with the value type.
 
 template <class V>
 OPDOCK_ELEMENT V add(V x, V y, V alpha) {
@@ -22,6 +22,61 @@ OPDOCK_ELEMENT V mul(V x, V y) {
 template <class V>
 OPDOCK_ELEMENT V div(V x, V y) {
   return x / y;
+}
+
+// A processor may trap on a divisor of 0, and on the least integer over -1.
+template <class V>
+OPDOCK_ELEMENT V div_trunc(V x, V y) {
+  return each_lane(x, y, []<class T>(T a, T b) {
+    if (std::is_signed_v<T> && b == static_cast<T>(-1))
+      return static_cast<T>(-static_cast<uint64_t>(a));
+    return static_cast<T>(b == 0 ? 0 : a / b);
+  });
+}
+
+template <class V>
+OPDOCK_ELEMENT V fmod(V x, V y) {
+  return each_lane(x, y, []<class T>(T a, T b) {
+    if constexpr (std::is_integral_v<T>) {
+      return static_cast<T>(b == 0 || (std::is_signed_v<T> && b == static_cast<T>(-1)) ? 0 : a % b);
+    } else {
+      return std::fmod(a, b);
+    }
+  });
+}
+
+template <class V>
+OPDOCK_ELEMENT V floor(V x) {
+  if constexpr (std::is_integral_v<Lane<V>>) {
+    return x;
+  } else {
+    return round_down(x);
+  }
+}
+
+template <class V>
+OPDOCK_ELEMENT V pow(V x, V y) {
+  return each_lane(x, y, []<class T>(T base, T exponent) {
+    if constexpr (std::is_integral_v<T>) {
+      if constexpr (std::is_signed_v<T>) {
+        if (exponent < 0 && base != 1 && base != -1) return T(0);
+      }
+      // For 1 and -1 only the lowest bit counts, so a negative exponent may wrap.
+      uint64_t power = 1;
+      auto square = static_cast<uint64_t>(base);
+      for (auto bits = static_cast<uint64_t>(exponent); bits != 0; bits >>= 1U, square *= square) {
+        if ((bits & 1U) != 0) power *= square;
+      }
+      return static_cast<T>(power);
+    } else {
+      return std::pow(base, exponent);
+    }
+  });
+}
+
+template <class V>
+OPDOCK_ELEMENT V atan2(V x, V y) {
+  return each_lane(x, y, [](Lane<V> a, Lane<V> b) { return std::atan2(a, b); });
 }
 
 template <class V>
@@ -140,6 +195,11 @@ OPDOCK_ELEMENT Mask<V> logical_not(V x) {
 template <class V>
 OPDOCK_ELEMENT V bitwise_and(V x, V y) {
   return x & y;
+}
+
+template <class V>
+OPDOCK_ELEMENT V bitwise_xor(V x, V y) {
+  return x ^ y;
 }
 
 template <class V>
