@@ -66,6 +66,8 @@
   assumes: >
     Element i is `start + i * step`. Both are floats if `out` is floating, and ints if it is not.
     `out` is contiguous.
+  decompose: cpp
+  uses: [cumsum, add]
   tolerance: {ulp: 2, scale: 2 * abs(start)}
   cases:
     - {start: a, end: a + n*s, step: s, where: {a: -9..9, s: 1..3}}
@@ -99,7 +101,7 @@
 - op: "aten::rand(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"
   doc: Uniform random numbers in [0, 1). They are not PyTorch's for the same seed.
   decompose: cpp
-  uses: [random_bits, bitwise_and, mul]
+  uses: [random_bits, bitwise_and, mul, add]
   whole: true
   random: true
 

@@ -35,6 +35,7 @@
     `index` is an int64 vector. `self` has the rank of `out`, or rank 1 if that is 0. `dim` counts from
     the front. The kernel checks each index.
   derivative: {self: "derive::index_select(grad, self.sym_sizes(), dim, index)"}
+  derivative_uses: [scatter_add]
   cases:
     - {self: [A, n, B], dim: rank(A), index: {sizes: [k], values: index, below: n}}
     - {self: [m, n], dim: -1, index: {sizes: [], values: index, below: n}}
@@ -62,16 +63,23 @@
   derivative:
     self: scatter(grad, dim, index, zeros(index.sym_sizes(), grad.dtype()))
     src: derive::scatter_add_src(grad, dim, index, src.sym_sizes())
+  derivative_uses: [gather]
   cases:
-    - self: [A, n, B]
+    - self: [A, k + n, B]
       dim: rank(A)
-      index: {sizes: [A, 1, B], values: index, below: n}
-      src: [A, 1, B]
-    - self: [m + 2, n]
+      index: {sizes: [A, k, B], values: distinct_index, below: k + n}
+      src: [A, k, B]
+    - self: [m + 2, k]
       dim: -1
-      index: {sizes: [m, 1], values: index, below: n}
-      src: [m + 1, 3]
+      index: {sizes: [m, k], values: distinct_index, below: k}
+      src: [m + 1, k + 2]
     - {self: [], dim: 0, index: {sizes: [], values: index, below: 1}, src: []}
+    - self: [n, d]
+      dim: 0
+      index: {sizes: [k, d], values: distinct_index, below: n}
+      src: [k, d]
+      where: {n: 280..290, d: 257..270, k: 257..270}
+      large: true
 
 - op: "aten::scatter_reduce.two(Tensor self, int dim, Tensor index, Tensor src, str reduce, *, bool include_self=True) -> Tensor"
   doc: >
@@ -88,6 +96,7 @@
   assumes: The same as for `scatter_add`. Bools have no mean.
   derivative:
     self, src: derive::scatter_reduce(grad, self, dim, index, src, reduce, include_self, wanted)
+  derivative_uses: [scatter_reduce, scatter_add, scatter, gather, mul, div, eq, ne, where, clamp]
   tolerance: {ulp: 4, tiny: 1, rule: magnitudes, terms: "index.dim() > 0 ? index.size(dim) : 1"}
   cases:
     - self: [A, n, B]
@@ -131,6 +140,8 @@
     `self` and `src` have the dtype of `out`, and `self` has its sizes. `index` is int64. Unless it is
     empty, it and `src` have the rank of `out`, or rank 1 if that is 0, and it is no larger than `src`,
     nor than `out` except along `dim`. `dim` counts from the front. The kernel checks each index.
+  decompose: cpp
+  uses: [scatter_reduce]
   derivative: {self: grad, src: "derive::scatter_add_src(grad, dim, index, src.sym_sizes())"}
   derivative_uses: [gather]
   tolerance: {ulp: 4, rule: magnitudes, terms: "index.dim() > 0 ? index.size(dim) : 1"}
@@ -159,6 +170,8 @@
   omit: [padding_idx, scale_grad_by_freq, sparse]
   variants: [out]
   assumes: The weight is a matrix, and the indices are int64. The kernel checks each index.
+  decompose: cpp
+  uses: [index_select]
   derivative:
     weight: derive::embedding(grad, indices, weight.sym_sizes(), padding_idx, scale_grad_by_freq)
   derivative_uses: [scatter_add, gather, div, ne, where]
@@ -179,6 +192,8 @@
   adapts: [indices]
   variants: [out: Tensor_out]
   assumes: At least one index is present. All are int64, with one shape. The kernel checks each index.
+  decompose: cpp
+  uses: [index_select, add, lt, bitwise_xor, where]
   derivative: {self: "derive::index(grad, self.sym_sizes(), indices)"}
   derivative_uses: [scatter_add, where, lt, add, mul]
   cases:

@@ -94,6 +94,7 @@
   definition: fmod(x, y)
   variants: [inplace, out: Tensor_out]
   derivative: {self: grad, other: "derive::fmod_other(grad, self, other)"}
+  derivative_uses: [mul, div, neg, floor, lt, where]
 
 - op: "aten::floor(Tensor self) -> Tensor"
   doc: The greatest whole number that is at most the element.
@@ -110,6 +111,7 @@
   dtypes: [integral, floating]
   definition: -x
   variants: [inplace, out]
+  decompose: mul(self, wrap(-1))
   derivative: {self: neg(grad)}
 
 - op: "aten::exp(Tensor self) -> Tensor"
@@ -170,6 +172,7 @@
   definition: erf(x)
   variants: [inplace, out]
   derivative: {self: "derive::erf(grad, self)"}
+  derivative_uses: [mul, neg, exp]
   tolerance: {ulp: 4}
 
 - op: "aten::pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor"
@@ -184,6 +187,7 @@
   derivative:
     self: derive::pow_base(grad, self, exponent)
     exponent: derive::pow_exponent(grad, self, exponent)
+  derivative_uses: [sub, mul, pow, log, eq, ne, ge, bitwise_and, where]
   tolerance: {ulp: 4, tiny: 1}
 
 - op: "aten::atan2(Tensor self, Tensor other) -> Tensor"
@@ -196,6 +200,7 @@
   derivative:
     self: derive::over_squared_radius(grad, other, self)
     other: neg(derive::over_squared_radius(grad, self, other))
+  derivative_uses: [add, mul, div, ne, where]
   tolerance: {ulp: 4, tiny: 1}
 
 - op: "aten::tanh(Tensor self) -> Tensor"
@@ -204,6 +209,8 @@
   dtypes: [floating]
   definition: tanh(x)
   variants: [inplace, out]
+  decompose: cpp
+  uses: [add, sub, mul, div, exp, log, lt, eq, where, clamp]
   derivative: {self: "tanh_backward(grad, result)"}
   tolerance: {ulp: 4}
 
@@ -213,6 +220,8 @@
   dtypes: [floating]
   definition: 1 / (1 + exp(-x))
   variants: [inplace, out]
+  decompose: cpp
+  uses: [add, div, exp, neg]
   derivative: {self: "sigmoid_backward(grad, result)"}
   tolerance: {ulp: 4, tiny: 1}
 
@@ -233,6 +242,7 @@
   dtypes: [integral, floating]
   definition: maximum(x, 0)
   variants: [inplace, out]
+  decompose: where(lt(self, wrap(0)), wrap(0), self)
   derivative: {self: "threshold_backward(grad, result, 0)"}
   tolerance: {ulp: 0}
 
@@ -245,6 +255,8 @@
     approximate == "tanh" ? x / (1 + exp(-sqrt(8 / pi) * (x + 0.044715 * x * x * x)))
     : x / 2 * erfc(-x / sqrt(2))
   variants: [inplace, out]
+  decompose: cpp
+  uses: [add, mul, erf, sigmoid]
   derivative: {self: "gelu_backward(grad, self, approximate)"}
   # The scale admits x / 2 * (1 + erf(...)), which cancels for negative x.
   tolerance: {ulp: 4, scale: "minimum(abs(x), 6) * 0.75"}
@@ -256,6 +268,8 @@
   dtypes: [floating]
   definition: minimum(maximum(x + 3, 0), 6) / 6
   variants: [inplace, out]
+  decompose: cpp
+  uses: [add, div, clamp]
   derivative: {self: "hardsigmoid_backward(grad, self)"}
   tolerance: {ulp: 2, scale: 0.25}
 
@@ -265,6 +279,8 @@
   dtypes: [floating]
   definition: x * (minimum(maximum(x + 3, 0), 6) / 6)
   variants: [inplace, out]
+  decompose: cpp
+  uses: [add, mul, div, clamp]
   derivative: {self: "hardswish_backward(grad, self)"}
   tolerance: {ulp: 3, scale: "minimum(abs(x), 3) / 4"}
 
@@ -277,6 +293,8 @@
   definition: minimum(maximum(x, min), max)
   variants: [inplace, out]
   assumes: Both bounds are present, and are values of the dtype.
+  decompose: cpp
+  uses: [add, lt, where]
   derivative: {self: "derive::clamp(grad, self, min, max)"}
   derivative_uses: [where, gt, lt, bitwise_and]
   tolerance: {ulp: 0}
@@ -316,6 +334,7 @@
   dtypes: [bool, integral, floating]
   definition: x != y
   variants: [inplace, out: Tensor_out]
+  decompose: logical_not(eq(self, other))
   derivative: {}
 
 - op: "aten::ne.Scalar(Tensor self, Scalar other) -> Tensor"
@@ -341,6 +360,7 @@
   dtypes: [bool, integral, floating]
   definition: x <= y
   variants: [inplace, out: Tensor_out]
+  decompose: bitwise_xor(lt(self, other), eq(self, other))
   derivative: {}
 
 - op: "aten::le.Scalar(Tensor self, Scalar other) -> Tensor"
@@ -371,6 +391,7 @@
   dtypes: [bool, integral, floating]
   definition: x == 0
   variants: [inplace, out]
+  decompose: eq(self, wrap(false))
   derivative: {}
 
 - op: "aten::bitwise_and.Tensor(Tensor self, Tensor other) -> Tensor"
@@ -418,6 +439,8 @@
   check: check_threshold
   definition: "y <= threshold ? 0 : x"
   assumes: Unless the dtype is float64, the threshold is a float32.
+  decompose: cpp
+  uses: [le, where]
   derivative: {grad_output: "threshold_backward(grad, self, threshold)", self: zeros_like(grad)}
   cases: [{threshold: {any: [0, 0, 0.1, -1]}}]
 
@@ -426,6 +449,8 @@
   shape: pointwise
   dtypes: [floating]
   definition: x * (1 - y * y)
+  decompose: cpp
+  uses: [mul, rsub]
   derivative:
     grad_output: tanh_backward(grad, output)
     output: mul(mul(grad, grad_output), mul(output, -2))
@@ -437,6 +462,8 @@
   shape: pointwise
   dtypes: [floating]
   definition: x * ((1 - y) * y)
+  decompose: cpp
+  uses: [mul, rsub]
   derivative:
     grad_output: sigmoid_backward(grad, output)
     output: mul(mul(grad, grad_output), rsub(output, 1, 2))
@@ -447,6 +474,8 @@
   shape: pointwise
   dtypes: [floating]
   definition: x * ((1 + y / (1 + exp(y))) / (1 + exp(-y)))
+  decompose: cpp
+  uses: [add, mul, neg, sigmoid]
   derivative:
     grad_output: silu_backward(grad, self)
     self: mul(mul(grad, grad_output), derive::silu_curvature(self))
@@ -466,6 +495,8 @@
     : (1 + sqrt(8 / pi) * (y + 3 * 0.044715 * y * y * y)
     / (1 + exp(sqrt(8 / pi) * (y + 0.044715 * y * y * y))))
     / (1 + exp(-sqrt(8 / pi) * (y + 0.044715 * y * y * y))))
+  decompose: cpp
+  uses: [add, mul, neg, exp, erf, sigmoid, clamp]
   derivative:
     grad_output: gelu_backward(grad, self, approximate)
     self: mul(mul(grad, grad_output), derive::gelu_curvature(self, approximate))
@@ -478,6 +509,8 @@
   shape: pointwise
   dtypes: [floating]
   definition: "y > -3 && y < 3 ? x / 6 : 0"
+  decompose: cpp
+  uses: [div, lt, gt, bitwise_and, where]
   derivative: {grad_output: "hardsigmoid_backward(grad, self)", self: zeros_like(grad)}
   tolerance: {ulp: 2}
 
@@ -486,6 +519,8 @@
   shape: pointwise
   dtypes: [floating]
   definition: "y <= -3 ? 0 : y >= 3 ? x : x * (y / 3 + 0.5)"
+  decompose: cpp
+  uses: [add, mul, div, le, ge, where]
   derivative:
     grad_output: hardswish_backward(grad, self)
     self: mul(hardsigmoid_backward(mul(grad, grad_output), self), 2)

@@ -50,6 +50,7 @@
     `self` has the dtype of `out`. `dim` lists every reduced dimension, sorted and counted from the
     front. None of them is empty.
   derivative: {self: "derive::amax(grad, self, result, dim, keepdim)"}
+  derivative_uses: [mul, div, eq, sum.dim_IntList]
   tolerance: {ulp: 0}
   cases:
     - {self: [A, n, B], dim: [rank(A)], keepdim: {any: [false, true]}}
@@ -70,6 +71,7 @@
     `self` has the dtype and the sizes of `out`. `dim` counts from the front, and is 0 if `self` has
     no dimensions. Half types accumulate in float32 or wider.
   derivative: {self: "derive::cumsum(grad, dim)"}
+  derivative_uses: [cumsum, arange, index_select]
   tolerance: {ulp: 4, rule: magnitudes, terms: "self.dim() > 0 ? self.size(dim) : 1"}
   cases: &line_cases
     - {self: [A, n, B], dim: rank(A)}
@@ -123,6 +125,8 @@
   assumes: >
     `self` is bool. `out` is bool or uint8, and takes 0 or 1. `dim` counts from the front, and is 0
     if `self` has no dimensions.
+  decompose: cpp
+  uses: [sum.dim_IntList]
   derivative: {}
   cases:
     - {self: [A, n, B], dim: rank(A), keepdim: {any: [false, true]}}

@@ -1,6 +1,7 @@
 #include <opdock/decompositions.hpp>
 #include <opdock/random.hpp>
 #include <opdock/shape/factories.hpp>
+#include <opdock/shape/symbolic.hpp>
 
 #include <cmath>
 #include <numbers>
@@ -46,6 +47,18 @@ Tensor decompose::full(SymIntList size, Scalar fill_value, std::optional<DType> 
                         device, pin_memory);
   fill_(result, fill_value);
   return result;
+}
+
+Tensor decompose::arange_start_step(Scalar start, Scalar end, Scalar step,
+                                    std::optional<DType> dtype, std::optional<Layout> layout,
+                                    const std::optional<Device>& device,
+                                    std::optional<bool> pin_memory) {
+  const auto spec =
+      shape::arange<shape::Symbolic>(start, end, step, dtype, layout, device, pin_memory);
+  // Integers count exactly, where a running sum of floats would drift.
+  const Tensor positions = add(cumsum(ones(spec.sizes, kInt64, layout, device), 0), -1);
+  const DType wide = is_floating(spec.dtype) ? promote_types(spec.dtype, kFloat32) : kInt64;
+  return to(add(wrap(start), to(positions, wide), step), spec.dtype);
 }
 
 Tensor decompose::rand(SymIntList size, std::optional<DType> dtype,

@@ -1,6 +1,8 @@
+#include <opdock/call/pointwise.hpp>
 #include <opdock/decompositions.hpp>
 #include <opdock/shape/pointwise.hpp>
-#include <opdock/widened.hpp>
+
+#include <cmath>
 
 namespace opdock {
 
@@ -12,9 +14,26 @@ Tensor decompose::sub_Tensor(const Tensor& self, const Tensor& other, Scalar alp
              is_floating(dtype) ? Scalar(-alpha.to_double()) : negative.rounded_to(dtype));
 }
 
-Tensor decompose::silu(const Tensor& self) {
-  const Tensor x = widened(self);
-  return to(mul(x, sigmoid(x)), self.dtype());
+Tensor decompose::clamp(const Tensor& self, std::optional<Scalar> min, std::optional<Scalar> max) {
+  const RawTensor* input = &self;
+  const DType dtype = shape::compute_type<RawTensor>(
+      shape::Promotion::kCommon, std::max(call::category_of(min), call::category_of(max)), input);
+  std::optional<Scalar> least = min;
+  std::optional<Scalar> most = max;
+  shape::check_bounds(dtype, least, most);
+  // For a symbolic bound, that check gives the end of the dtype's range.
+  if (min && min->is_symbolic())
+    least = is_floating(dtype) ? *min : sym_max(min->sym_int(), least->to_int());
+  if (max && max->is_symbolic())
+    most = is_floating(dtype) ? *max : sym_min(max->sym_int(), most->to_int());
+
+  Tensor result = to(self, dtype);
+  for (const Scalar& bound : {*least, *most}) {
+    if (!bound.is_symbolic() && std::isnan(bound.to_double())) return add(result, bound);
+  }
+  if (min) result = where(lt(result, *least), wrap(*least), result);
+  if (max) result = where(lt(wrap(*most), result), wrap(*most), result);
+  return result;
 }
 
 Tensor decompose::dropout(const Tensor& input, double p, bool train) {

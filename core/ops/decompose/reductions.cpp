@@ -12,6 +12,11 @@ Tensor decompose::mean_dim(const Tensor& self, OptionalIntList dim, bool keepdim
   return to(div(sums, derive::terms(self.sym_sizes(), dim)), result);
 }
 
+// The sum of bools is whether any is true.
+Tensor decompose::any_dim(const Tensor& self, int64_t dim, bool keepdim) {
+  return to(opdock::sum(self, dim, keepdim, kBool), self.dtype() == kUInt8 ? kUInt8 : kBool);
+}
+
 Tensor decompose::softmax_int(const Tensor& self, int64_t dim, std::optional<DType> dtype) {
   return dtype ? _softmax(to(self, *dtype), dim, false) : _softmax(self, dim, false);
 }

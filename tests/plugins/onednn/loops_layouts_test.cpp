@@ -99,7 +99,8 @@ TEST_P(Layouts, ConvertsEveryPairOfDTypes) {
 }
 
 TEST_P(Layouts, RoundsAsTheReferenceDoes) {
-  const Tensor bits = core::random_bits({20'000}, 1, 2);
+  const Tensor bits = add(core::random_bits({20'000}, 1, 2),
+                          to(core::random_bits({20'000}, 2, 2), kInt64), int64_t{1} << 32);
   // These hold ties, and pass both ends of float16's range.
   const Tensor ties = arange(-70'000, 70'000, 2, kFloat32);
   for (const Tensor& x : {bits, to(bits, kInt32), ties, mul(ties, 0x1p-27), div(ties, 3)}) {
@@ -174,6 +175,19 @@ TEST(Indexing, SpansThreads) {
     expect_as_reference([&] { return embedding(select(x, 0, 0), rows); });
     expect_as_reference([&] { return index(x, {Tensor(), rows}); });
     expect_as_reference([&] { return index(x, {Tensor(), wide, from_end}); });
+  });
+}
+
+TEST(Lines, SpanThreads) {
+  const UseBackends use(onednn({{"threads", "3"}}));
+  for_each_layout(kFloat32, [](const Tensor& x) {
+    expect_as_reference([&] { return amax(x); });
+    for (const int64_t dim : {0, 1, 2}) {
+      expect_as_reference([&] { return amax(x, dim); });
+      expect_as_reference([&] { return cumsum(x, dim); });
+      expect_as_reference([&] { return core::argsort(x, dim); });
+      expect_as_reference([&] { return std::get<1>(topk(x, 1, dim)); });
+    }
   });
 }
 

@@ -21,33 +21,31 @@ std::vector<uint32_t> random_words(int64_t elements, uint64_t key, uint64_t coun
       core::random_bits(elements, static_cast<int64_t>(key), static_cast<int64_t>(counter));
   std::vector<uint32_t> words;
   for (int64_t i = 0; i < elements; ++i) {
-    const auto element = static_cast<uint64_t>(bits.at(i).to_int());
-    words.push_back(static_cast<uint32_t>(element));
-    words.push_back(static_cast<uint32_t>(element >> 32U));
+    words.push_back(static_cast<uint32_t>(bits.at(i).to_int()));
   }
   return words;
 }
 
 // Of Random123's three known answers for Philox4x32-10, only this one has a counter of 64 bits.
 TEST_F(Reference, RandomBitsGiveThePublishedBlockForZeros) {
-  EXPECT_THAT(random_words(2, 0, 0), ElementsAre(0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8));
+  EXPECT_THAT(random_words(4, 0, 0), ElementsAre(0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8));
 }
 
 // The C++26 standard requires this of the 10000th word from a default-made std::philox4x32.
 TEST_F(Reference, RandomBitsGiveTheStandardsTenThousandthWord) {
-  EXPECT_EQ(random_words(5000, 20111115, 0).back(), 1955073260U);
-  EXPECT_EQ(random_words(2, 20111115, 2499).back(), 1955073260U);
+  EXPECT_EQ(random_words(10000, 20111115, 0).back(), 1955073260U);
+  EXPECT_EQ(random_words(4, 20111115, 2499).back(), 1955073260U);
 }
 
 // The words are from at::philox_engine. The counter carries into its high word.
 TEST_F(Reference, RandomBitsUseBothWordsOfTheKeyAndTheCounter) {
-  EXPECT_THAT(random_words(4, 0x299f31d0a4093822, 0x85a308d3ffffffff),
+  EXPECT_THAT(random_words(8, 0x299f31d0a4093822, 0x85a308d3ffffffff),
               ElementsAre(0x67265bc0, 0x04ead68c, 0x48b1255a, 0x41dd6cab, 0xaf0c9798, 0x339bfed8,
                           0x29a4a6ba, 0xad602bb3));
 }
 
 TEST_F(Reference, RandomBitsWrapTheirCounter) {
-  const std::vector<uint32_t> words = random_words(3, 0, UINT64_MAX);
+  const std::vector<uint32_t> words = random_words(6, 0, UINT64_MAX);
   EXPECT_THAT(std::vector(words.begin() + 4, words.end()), ElementsAre(0x6627e8d5, 0xe169c58d));
 }
 

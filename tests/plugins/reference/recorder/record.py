@@ -15,6 +15,7 @@ CAUSES = {
     "dtype of out": ["Expected out t", "index_out", "Found dtype", "any only supports"],
     "overlap": ["single memory location"],
     "overflow": ["without overflow"],
+    "zero divisor": ["ZeroDivisionError"],
     "bool operand": ["Subtraction"],
     "mixed parameters": ["mixed dtype", "expected scalar type", "needs_dynamic_casting"],
     "half_to_float": ["half to float"],

@@ -18,13 +18,14 @@ from ..case import (
 )
 
 COMPARISONS = ["eq", "ne", "lt", "le", "gt", "ge"]
-WIDENING = ["exp", "log", "sqrt", "sin", "cos", "tanh", "sigmoid"]
+WIDENING = ["exp", "log", "sqrt", "sin", "cos", "erf", "tanh", "sigmoid"]
 ACTIVATIONS = ["silu", "gelu", "hardsigmoid", "hardswish"]
 SLOPES = [f"{name}_backward" for name in ["threshold", "tanh", "sigmoid", *ACTIVATIONS]]
 # ATen's gelu cancels for negative inputs, and the terms of a sum may.
 CANCELLING = {"gelu": 2, "add": 4, "sub": 4, "rsub": 4}
 # In float32, ATen's results underflow before the exact ones do.
-FLOORS = dict.fromkeys(WIDENING + ACTIVATIONS, 1e-30) | {"mul": 0, "div": 0, "relu": 0} | CANCELLING
+FLOORS = dict.fromkeys([*WIDENING, *ACTIVATIONS, "pow", "atan2"], 1e-30) | CANCELLING
+FLOORS |= {"mul": 0, "div": 0, "relu": 0}
 
 
 def call(op, args):
@@ -48,7 +49,7 @@ def unary(draw, op):
 
 def binary(draw, op):
     name, _, other = op.partition(".")
-    args = operands(draw, 2, ["bool", *INTEGRAL] if "and" in name else ALL)
+    args = operands(draw, 2, ["bool", *INTEGRAL] if "and" in name or "xor" in name else ALL)
     if other == "Scalar" or (name in ("add", "sub", "mul", "div") and draw.chance(0.1)):
         args[1] = draw.number()
     if name in ("add", "sub", "rsub") and draw.chance(0.4):
@@ -83,12 +84,14 @@ def select(draw, op):
 
 
 RECIPES = {
-    **dict.fromkeys([*WIDENING, *ACTIVATIONS, "neg", "relu", "logical_not"], (4, unary)),
+    **dict.fromkeys([*WIDENING, *ACTIVATIONS, "neg", "floor", "relu", "logical_not"], (4, unary)),
     **dict.fromkeys(SLOPES, (6, slope)),
     **{f"{name}.Tensor": (15, binary) for name in ["add", "sub", "mul", "div"]},
     **{f"{name}.Scalar": (9, binary) for name in ["add", "sub", "rsub", "mul", "div"]},
     **{f"{name}.{other}": (6, binary) for name in COMPARISONS for other in ["Tensor", "Scalar"]},
     "bitwise_and.Tensor": (9, binary),
+    "bitwise_xor.Tensor": (9, binary),
+    **dict.fromkeys(["fmod.Tensor", "pow.Tensor_Tensor", "atan2"], (15, binary)),
     "__and__.Tensor": (3, binary),
     "clamp": (21, clamp),
     "dropout": (9, dropout),
@@ -129,6 +132,10 @@ def extreme_values():
         # ATen's vector and scalar loops disagree on NaN.
         yield Case("hardswish_backward", [full(dtype, [8]), replace(corners, sizes=[8])], floor=1)
         yield call("neg", [corners])
+        yield call("floor", [vector(dtype, *points, -0.7)])
+        edges = [NAN, INF, -INF, 0, -0.0, 1, -1, 0.5, -3]
+        for op in ["fmod.Tensor", "pow.Tensor_Tensor", "atan2"]:
+            yield call(op, [Tensor(dtype, edges, [9, 1]), vector(dtype, *edges)])
         yield call("div.Tensor", [vector(dtype, 1, -1, 0, INF), vector(dtype, 0, 0, 0, INF)])
     for name in COMPARISONS:
         yield Case(
@@ -141,6 +148,13 @@ def extreme_values():
             yield Case(op, [ends, ends])
         yield Case("sub.Tensor", [ends, ends, 3])
         yield Case("neg", [ends])
+        yield Case("fmod.Tensor", [ends, vector(dtype, 7)])
+        yield Case("pow.Tensor_Tensor", [ends, vector(dtype, 3)])
+    yield Case("fmod.Tensor", [vector("int32", 5), vector("int32", 0)])
+    yield Case("fmod.Tensor", [vector("int64", 2**53 + 1), vector("int64", 2)])
+    yield Case(
+        "pow.Tensor_Tensor", [vector("int32", 1, -1, -1, 2, 0), vector("int32", -2, -2, -3, -1, -1)]
+    )
     yield Case("add.Scalar", [vector("int64", -(2**53) - 1), 2])
     yield Case("clamp", [vector("int64", 2**53, 2**53 + 2), 2**53 + 1])
     for bounds in [[NAN, 1], [0, NAN], [2, 1], [None, None], [-INF, INF]]:

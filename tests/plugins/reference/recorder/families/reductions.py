@@ -1,4 +1,20 @@
-from ..case import ALL, FLOATING, HALVES, INF, NAN, Case, Tensor, counting, full, scalar, vector
+import math
+
+from ..case import (
+    ALL,
+    FLOATING,
+    HALVES,
+    INF,
+    NAN,
+    NUMERIC,
+    Case,
+    Tensor,
+    counting,
+    dense_strides,
+    full,
+    scalar,
+    vector,
+)
 
 
 def total(draw, op):
@@ -9,6 +25,27 @@ def total(draw, op):
     self = draw.tensor(draw.sizes(most_elements=24), draw.dtype(dtypes), value)
     dims = [None if draw.chance(0.1) else draw.dims(self.sizes), draw.flag()] if "." in op else []
     return Case(op, [self, *dims, dtype], floor=8 * draw.scale)
+
+
+def greatest(draw, op):
+    self = draw.any_tensor(value=draw.choice([draw.plain, draw.special]))
+    return Case(op, [self, draw.dims(self.sizes), draw.flag()], floor=0)
+
+
+def running_total(draw, op):
+    self, dtype = total(draw, "sum").args
+    return Case(op, [self, draw.dim(self.sizes), dtype], floor=8 * draw.scale)
+
+
+def topk(draw, op):
+    """No two elements are equal, since PyTorch leaves the order of ties open."""
+    sizes = draw.sizes(most_elements=12)
+    order = draw.sample(range(len(sizes)), len(sizes))
+    values = draw.sample(range(128), math.prod(sizes))
+    self = Tensor(draw.dtype(NUMERIC), values, sizes, dense_strides(sizes, order))
+    dim = draw.dim(sizes)
+    k = draw.randint(0, sizes[dim]) if sizes else 1
+    return Case(op, [self, k, dim, draw.flag()], spoils=False)
 
 
 def any_along(draw, op):
@@ -33,6 +70,9 @@ RECIPES = {
     "sum": (9, total),
     "mean.dim": (24, total),
     "mean": (6, total),
+    "amax": (24, greatest),
+    "cumsum": (24, running_total),
+    "topk": (24, topk),
     "any.dim": (18, any_along),
     "_softmax": (21, softmax),
     "softmax.int": (9, softmax),
@@ -65,6 +105,16 @@ def written_cases():
     )
     for op in ["sum.dim_IntList", "mean.dim"]:
         yield Case(op, [full("float32", [2, 0]), [1]])
+    yield Case("amax", [full("float32", [2, 0]), [1]])
+    yield Case("amax", [full("float32", [2, 0]), [0]])
+    yield Case("amax", [vector("int64", 2**53 + 1, 2**53)])
+    yield Case("amax", [vector("float32", 3, 1, 3)])
+    yield Case("cumsum", [vector("int64", 2**63 - 1, 1), 0])
+    for half in HALVES:
+        yield Case("cumsum", [vector(half, 2048, *[1] * 16), 0])
+    for k in [-1, 3, 5]:
+        for largest in [True, False]:
+            yield Case("topk", [vector("float32", 1, NAN, -INF, INF), k, 0, largest])
     yield Case("any.dim", [full("bool", [2, 0]), 1])
     yield Case("any.dim", [Tensor("float64", [1e-300, NAN, -0.0], [3, 1]), 1])
     lines = [-INF, -INF, 0, -INF, -INF, -INF, 1, INF, 2, 1, 2, NAN, 1000, 1000, -1000]

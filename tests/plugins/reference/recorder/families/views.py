@@ -47,6 +47,18 @@ def view(draw, op):
     return Case(op, [self, *rest.get(op, [])])
 
 
+def bitcast(draw, op):
+    widths = [
+        ["uint8", "int8"],
+        ["int16", "float16", "bfloat16"],
+        ["int32", "float32"],
+        ["int64", "float64"],
+    ]
+    dtypes = draw.choice(widths)
+    self = draw.tensor(draw.sizes(), draw.choice(dtypes), draw.positive)
+    return Case(op, [self, draw.choice(dtypes)], spoils=False)
+
+
 def as_strided(draw, op):
     sizes = draw.sizes(draw.randint(0, 3), 6)
     strides = [draw.randint(0, 4) for _ in sizes]
@@ -85,6 +97,7 @@ RECIPES = {
     "detach_": (3, view),
     "as_strided": (12, as_strided),
     "view": (30, view),
+    "view.dtype": (12, bitcast),
     "reshape": (24, view),
     "flatten.using_ints": (15, view),
     "expand": (15, view),
@@ -109,6 +122,7 @@ def written_cases():
         yield Case("view", [row, sizes])
     for sizes in [[-1, 0], [-1, 3], [5, 0]]:
         yield Case("view", [nothing, sizes])
+    yield Case("view.dtype", [row, "int16"])
     yield Case("expand", [row, [-1, 4]])
     yield Case("expand", [counting("float32", [1, 4]), [4]])
     yield Case("as_strided", [row, [2], [-1], 2])
