@@ -10,6 +10,8 @@ dependencies:
   - cli11=2.7
   - dlpack=1.3
   - fmt=12
+  - indicators=2.3
+  - inja=3.5
   - libboost-headers=1.91
   - libhwy=1.4
   - miniz=3.1

@@ -1,4 +1,5 @@
 find_package(CLI11 2.4 REQUIRED)
+find_package(indicators 2.3 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 
 add_executable(opdock_cli
@@ -6,6 +7,7 @@ add_executable(opdock_cli
   main.cpp
   ops_command.cpp
   plugins_command.cpp
+  progress_bar.cpp
   run_command.cpp
   run_report.cpp
   terminal.cpp)
@@ -14,4 +16,5 @@ set_target_properties(opdock_cli PROPERTIES OUTPUT_NAME opdock)
 target_compile_options(opdock_cli PRIVATE -O0)
 set_property(SOURCE main.cpp PROPERTY COMPILE_DEFINITIONS OPDOCK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(opdock_cli
-  PRIVATE opdock::opdock opdock_conformance CLI11::CLI11 nlohmann_json::nlohmann_json)
+  PRIVATE opdock::opdock opdock_conformance CLI11::CLI11 nlohmann_json::nlohmann_json
+  indicators::indicators)

@@ -1,19 +1,21 @@
 #pragma once
 
-#include <opdock/config.hpp>
+#include <opdock/conformance.hpp>
 
-#include <cstdint>
-#include <string>
-#include <vector>
+#include <optional>
 
 namespace opdock::cli {
 
+/// As the only argument, it makes the program a worker of `opdock conform`.
+inline constexpr std::string_view kWorkerFlag = "--conform-worker";
+
 struct ConformOptions {
-  std::string plugin;
-  std::vector<std::string> ops;
-  uint64_t seed = 0;
-  std::string case_id;
+  conformance::Options run;
   std::string shard;
+  std::optional<int> jobs;
+  bool no_shrink = false;
+  std::string junit;
+  std::string html;
   bool json = false;
 };
 

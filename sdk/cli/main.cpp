@@ -97,14 +97,31 @@ CLI::App& add_run(CLI::App& app, RunOptions& options) {
 CLI::App& add_conform(CLI::App& app, ConformOptions& options) {
   CLI::App& conform = add_command(app, "conform", "Compare a plugin's kernels with the reference",
                                   "conform onednn --op 'conv*'");
-  add_text(conform, "plugin", "PLUGIN", options.plugin, "A name, a library or a manifest")
+  add_text(conform, "plugin", "PLUGIN", options.run.plugin, "A name, a library or a manifest")
       ->required();
-  conform.add_option("--op", options.ops, "Only these operators; may be repeated")
+  conform.add_option("--op", options.run.ops, "Only these operators; may be repeated")
       ->type_name("GLOB")
       ->allow_extra_args(false);
-  add_number<uint64_t>(conform, "--seed", options.seed, 0, "The seed of the cases (default 0)");
-  add_text(conform, "--case", "ID", options.case_id, "Only this case");
+  add_number<uint64_t>(conform, "--seed", options.run.seed, 0, "The seed of the cases (default 0)");
+  add_text(conform, "--case", "ID", options.run.case_id, "Only this case");
+  add_text(conform, "--sizes", "m=1,B=2x3", options.run.sizes, "That case's sizes");
+  conform.add_option("--after", options.run.after, "Run this before that case; may be repeated")
+      ->type_name("ID")
+      ->allow_extra_args(false);
   add_text(conform, "--shard", "I/N", options.shard, "Only this share of the cases");
+  conform.add_flag("--thorough", options.run.thorough,
+                   "Every case, not a sample of the costly ones");
+  add_number(conform, "--device", options.run.device, 0,
+             "Which of the plugin's devices (default 0)");
+  add_number(conform, "--jobs", options.jobs, 0,
+             "Worker processes (default one for each core, up to 8); 0 for a debugger");
+  add_number(conform, "--timeout", options.run.timeout, 0.001,
+             "Seconds until a case counts as hung (default 30)");
+  conform.add_flag("--no-shrink", options.no_shrink, "Do not run failures again to shrink them");
+  add_text(conform, "--expected-failures", "FILE", options.run.expected_failures,
+           "A YAML list of the cases that are known to fail");
+  add_text(conform, "--junit", "FILE", options.junit, "Write the report as JUnit XML");
+  add_text(conform, "--html", "FILE", options.html, "Write the report as one HTML page");
   return conform;
 }
 
@@ -165,6 +182,7 @@ int dispatch(int argc, char** argv) {
 
   const Config config = flags.resolve();
   run_options.config = flags.config;
+  conform_options.run.config_file = flags.config;
   run_options.json = conform_options.json = flags.json;
   if (run.parsed()) return run_model(config, run_options);
   if (plugins.parsed()) return run_plugins(config, flags.json);
@@ -177,6 +195,9 @@ int dispatch(int argc, char** argv) {
 
 int main(int argc, char** argv) try {
   opdock::set_log_handler(opdock::cli::tell_log);
+  if (argc == 2 && argv[1] == opdock::cli::kWorkerFlag) {
+    return opdock::conformance::serve_as_worker();
+  }
   const int status = opdock::cli::dispatch(argc, argv);
   opdock::shutdown();
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {

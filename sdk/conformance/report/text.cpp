@@ -1,9 +1,11 @@
-#include <opdock/conformance.hpp>
 #include <opdock/describe.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+
+#include "report/wording.hpp"
 
 namespace opdock::conformance {
 namespace {
@@ -15,12 +17,8 @@ std::string describe_failures(const OperatorReport& op) {
   std::string text;
   const size_t named = std::min(op.failures.size(), kFailuresInFull + kFailuresByName);
   for (size_t i = 0; i < named; ++i) {
-    const Failure& failure = op.failures[i];
-    text += fmt::format("FAILED {}\n", failure.case_id);
-    if (i >= kFailuresInFull) continue;
-    text += fmt::format("  {}\n  {} with\n", failure.cause, failure.call);
-    for (const std::string& argument : failure.arguments) text += fmt::format("    {}\n", argument);
-    text += fmt::format("  repeat: {}\n\n", failure.command);
+    text += fmt::format("FAILED {}\n", op.failures[i].case_id);
+    if (i < kFailuresInFull) text += describe_failure(op.failures[i]) + "\n";
   }
   if (op.failures.size() > named) {
     text +=
@@ -35,73 +33,87 @@ std::string remark(const OperatorReport& op) {
   DTypeSet untested;
   for (const auto& [dtype, tally] : op.dtypes) {
     if (tally.failed > 0) failed = failed | dtype;
-    if (tally.passed() == 0) untested = untested | dtype;
+    if (tally.unsupported == tally.all()) untested = untested | dtype;
   }
+  const Tally total = op.total();
   if (!failed.empty()) return "  fails in " + describe(failed);
   if (op.gradients.failed > 0) return "  fails only in gradients";
-  return untested.empty() || op.total().passed() == 0 ? "" : "  lacks " + describe(untested);
-}
-
-int64_t count_of(const Tally& tally) { return tally.passed() + tally.unsupported + tally.failed; }
-
-std::string describe_counts(const Tally& tally) {
-  return fmt::format("{} passed, {} unsupported, {} failed", tally.passed(), tally.unsupported,
-                     tally.failed);
+  if (total.expected > 0) return fmt::format("  {} expected to fail", total.expected);
+  if (total.skipped > 0) return fmt::format("  {} skipped", total.skipped);
+  return untested.empty() || total.passed() == 0 ? "" : "  lacks " + describe(untested);
 }
 
 /// "6/8" if six of eight cases passed.
 std::string share_passed(const Tally& tally) {
-  return count_of(tally) == 0 ? "-" : fmt::format("{}/{}", tally.passed(), count_of(tally));
+  return tally.all() == 0 ? "-" : fmt::format("{}/{}", tally.passed(), tally.all());
 }
 
 std::string table(const Report& report) {
+  std::vector<const OperatorReport*> shown = parts_of(report);
+  const size_t missing = std::erase_if(
+      shown, [](const OperatorReport* op) { return !op->has_kernel && op->total().tested() == 0; });
   size_t width = std::string_view("operator").size();
-  for (const OperatorReport& op : report.operators) {
-    if (op.has_kernel) width = std::max(width, op.name.size());
-  }
-  const auto row = [&](std::string_view name, auto passed, auto unsupported, auto failed,
-                       std::string_view gradients) {
-    return fmt::format("{:{}}  {:>6}  {:>11}  {:>6}  {:>9}", name, width, passed, unsupported,
-                       failed, gradients);
+  for (const OperatorReport* op : shown) width = std::max(width, op->name.size());
+  const auto row = [&](const auto& name, const auto&... cells) {
+    return fmt::format("{:{}}  {:>6}  {:>10}  {:>11}  {:>6}  {:>9}", name, width, cells...);
   };
   std::string text;
-  int missing = 0;
-  for (const OperatorReport& op : report.operators) {
-    if (!op.has_kernel) {
-      ++missing;
+  const char* heading = nullptr;
+  for (const OperatorReport* op : shown) {
+    const char* kind = op->checks.all() > 0 ? "suite" : "operator";
+    if (heading == nullptr || std::string_view(heading) != kind) {
+      text += text.empty() ? "" : "\n";
+      text += row(kind, "native", "decomposed", "unsupported", "failed", "gradients") + "\n";
+      heading = kind;
+    }
+    const Tally tally = op->total();
+    text += row(op->name, tally.native, tally.decomposed, tally.unsupported, tally.failed,
+                share_passed(op->gradients)) +
+            remark(*op) + "\n";
+  }
+  if (missing > 0) {
+    text += fmt::format("no kernel for {} operator{}, which --json lists\n", missing,
+                        missing == 1 ? "" : "s");
+  }
+  for (const auto& [name, reason] : report.untestable) {
+    text += fmt::format("{} was not tested: {}\n", name, reason);
+  }
+  return text.empty() ? text : text + "\n";
+}
+
+std::string describe_expectations(const Report& report) {
+  std::string text;
+  int unmatched = 0;
+  for (const Expectation& entry : report.expectations) {
+    if (entry.failed + entry.passed + entry.skipped == 0) {
+      ++unmatched;
       continue;
     }
-    const Tally tally = op.total();
-    text +=
-        row(op.name, tally.passed(), tally.unsupported, tally.failed, share_passed(op.gradients)) +
-        remark(op) + "\n";
+    text += fmt::format("expected: {} ({}): {}\n", entry.pattern, describe_matches(entry),
+                        entry.reason);
   }
-  if (!text.empty())
-    text = row("operator", "passed", "unsupported", "failed", "gradients") + "\n" + text;
-  if (missing == 0) return text;
-  return text + fmt::format("no kernel for {} operator{}, which --json lists\n", missing,
-                            missing == 1 ? "" : "s");
+  if (unmatched > 0) {
+    text += fmt::format("no case of this run for {} expected failure{}, which --json lists\n",
+                        unmatched, unmatched == 1 ? "" : "s");
+  }
+  return text.empty() ? text : text + "\n";
 }
 
 }  // namespace
 
 std::string to_text(const Report& report) {
   std::string text;
-  for (const OperatorReport& op : report.operators) text += describe_failures(op);
-  if (!report.operators.empty()) text += table(report) + "\n";
-  if (report.plugin_is_oracle) {
-    text +=
-        "The reference was compared with itself on contiguous copies, in float64 where it rounds.\n"
-        "That checks its layouts, dtypes and writes, and not its formulas.\n";
+  for (const OperatorReport* op : parts_of(report)) text += describe_failures(*op);
+  text += table(report) + describe_expectations(report);
+  if (report.plugin_is_oracle) text += fmt::format("{}\n", kOracleCaveat);
+  if (const DeviceReport& device = report.device; !device.limits.empty()) {
+    text += fmt::format("limits of {}: {}\n", device.name, fmt::join(device.limits, ", "));
   }
-  const Tally total = report.total();
-  text += fmt::format("{}, seed {}: {}\n", report.plugin, report.seed, describe_counts(total));
-  if (count_of(report.gradients()) > 0) {
+  text += fmt::format("{}: {}\n", describe_run(report), describe_counts(report.total()));
+  if (report.gradients().all() > 0) {
     text += fmt::format("of these, gradients: {}\n", describe_counts(report.gradients()));
   }
-  if (total.passed() + total.failed == 0) {
-    text += "No kernel of the plugin was tested, so the run fails.\n";
-  }
+  for (const std::string& problem : report.problems) text += problem + "\n";
   return text;
 }
 

@@ -7,6 +7,8 @@ Tally& Tally::operator+=(const Tally& other) {
   decomposed += other.decomposed;
   unsupported += other.unsupported;
   failed += other.failed;
+  expected += other.expected;
+  skipped += other.skipped;
   return *this;
 }
 
@@ -30,6 +32,6 @@ Tally Report::gradients() const {
   return sum;
 }
 
-bool Report::ok() const { return total().failed == 0 && total().passed() > 0; }
+bool Report::ok() const { return total().failed == 0 && problems.empty(); }
 
 }  // namespace opdock::conformance

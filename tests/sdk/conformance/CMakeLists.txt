@@ -1,3 +1,5 @@
+add_subdirectory(runner)
+
 opdock_add_plugin(faulty SOURCES faulty/layers.cpp faulty/loops.cpp faulty/plugin.cpp)
 target_compile_options(faulty_plugin PRIVATE -O1)
 

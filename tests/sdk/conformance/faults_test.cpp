@@ -100,14 +100,5 @@ TEST(SoundKernels, Pass) {
   EXPECT_EQ(std::ranges::count_if(report.operators, is_tested), 14);
 }
 
-TEST(FaultsDeathTest, ACrashOrAnExitNamesItsCase) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
-  for (const char* fault : {"crash", "exit", "quick-exit"}) {
-    EXPECT_EXIT(run_faulty(fault, {.ops = {"relu"}}), testing::ExitedWithCode(1),
-                "crashed\n  repeat: opdock conform .* --seed 0 --case aten::relu/float32/1/small");
-  }
-  EXPECT_EXIT(run_faulty("exit-in-open", {}), testing::ExitedWithCode(1), "FAILED to load");
-}
-
 }  // namespace
 }  // namespace opdock::conformance

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <csignal>
 #include <cstdlib>
 
 #include "faulty.hpp"
@@ -25,9 +24,6 @@ int64_t offset_of(const Call& call, In tensor, int64_t position) {
 }
 
 void relu(Call& call, In self, Out out) {
-  if (has(call, "crash")) std::raise(SIGSEGV);
-  if (has(call, "exit")) std::exit(0);
-  if (has(call, "quick-exit")) std::quick_exit(0);
   if (has(call, "refuses")) fail(OPDOCK_UNSUPPORTED, "not today");
   const auto* from = self.data<float>();
   if (has(call, "offset")) from = static_cast<const float*>(self.abi().dl.data);

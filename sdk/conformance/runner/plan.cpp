@@ -1,30 +1,19 @@
-// Choosing the cases of a run, and counting what comes of them.
-#include <opdock/conformance.hpp>
+#include "runner/plan.hpp"
+
 #include <opdock/fail.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <set>
 
-#include "run/crash_notice.hpp"
-#include "run/trial.hpp"
+#include "cases/plan.hpp"
+#include "suites/suites.hpp"
 
 namespace opdock::conformance {
 namespace {
-
-std::string shell_word(std::string_view word) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("_-./:").find(c) != std::string_view::npos;
-  };
-  if (std::ranges::all_of(word, is_plain)) return std::string(word);
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
-}
 
 /// "conv" for aten::conv2d, and "add" for aten::add_.Scalar.
 std::string_view stem(std::string_view name) {
@@ -79,35 +68,38 @@ std::vector<const Subject*> choose_subjects(const Options& options) {
   return chosen;
 }
 
-bool is_chosen(const Case& of, const Options& options) {
-  if (!options.case_id.empty()) return of.id == options.case_id;
-  if (of.probe.thorough && !options.thorough) return false;
-  if (!options.thorough && of.rarity > 1 && Random::hash(~options.seed, of.id) % of.rarity != 0)
-    return false;
+bool is_chosen(const std::string& id, const Options& options) {
+  if (!options.case_id.empty()) return id == options.case_id;
   const Shard& shard = options.shard;
-  return shard.count == 1 || Random::hash(0, of.id) % shard.count == shard.number - 1;
+  return shard.count == 1 || Random::hash(0, id) % shard.count == shard.number - 1;
 }
 
-/// All of the command that repeats a case, but for its id.
-std::string command_start(const Target& target, const Options& options) {
-  const std::string& file = target.config_file();
-  return fmt::format("opdock conform {}{} --seed {} --case ", shell_word(options.plugin),
-                     file.empty() ? "" : " --config " + shell_word(file), options.seed);
+bool is_sampled(const Case& of, const Options& options) {
+  if (options.thorough || !options.case_id.empty()) return true;
+  if (of.probe.thorough) return false;
+  return of.rarity == 1 || Random::hash(~options.seed, of.id) % of.rarity == 0;
 }
 
-void record(OperatorReport& report, const Case& of, Outcome outcome, const std::string& command) {
-  if (outcome.verdict == Verdict::kNoCase) return;
-  Tally& tally = of.probe.gradient ? report.gradients : report.dtypes[of.dtype];
-  if (outcome.verdict != Verdict::kFailed) {
-    ++(outcome.verdict == Verdict::kNative ? tally.native
-       : outcome.passed()                  ? tally.decomposed
-                                           : tally.unsupported);
-    return;
+void add_operators(Plan& plan, const Target& target, const Options& options) {
+  for (const Subject* subject : choose_subjects(options)) {
+    Group group{.name = std::string(subject->name),
+                .has_kernel = target.backend().kernel(*find_operator(subject->name)) != nullptr};
+    for_each_case(*subject, [&](const Case& of) {
+      if (!is_sampled(of, options) || !is_chosen(of.id, options)) return;
+      group.cases.push_back({of.id, of.dtype, of.probe.gradient});
+    });
+    if (!group.cases.empty()) plan.groups.push_back(std::move(group));
   }
-  ++tally.failed;
-  outcome.failure.case_id = of.id;
-  outcome.failure.command = command;
-  report.failures.push_back(std::move(outcome.failure));
+}
+
+void add_suites(Plan& plan, const Options& options) {
+  for (const SuiteCase& of : suite_cases()) {
+    if (!is_chosen(of.id, options)) continue;
+    const std::string name(group_of(of.id));
+    auto group = std::ranges::find(plan.groups, name, &Group::name);
+    if (group == plan.groups.end()) group = plan.groups.insert(group, {name, true});
+    group->cases.push_back({of.id});
+  }
 }
 
 }  // namespace
@@ -129,34 +121,21 @@ Shard Shard::parse(std::string_view text) {
   return shard;
 }
 
-Report run(const Config& config, const Options& options) {
-  const std::vector<const Subject*> chosen = choose_subjects(options);
-  const Target target(config, options);
-  const std::string start = command_start(target, options);
-  Report report{.plugin = target.backend().name,
-                .seed = options.seed,
-                .plugin_is_oracle = &target.backend() == target.reference().backends().front()};
+void fail_for_unknown_case(std::string_view id, std::string_view where) {
+  fail("there is no case \"{}\"{}; an id looks like aten::mm/float32/1/small", id, where);
+}
 
-  const CrashNotice notice;
-  bool found = false;
-  for (const Subject* subject : chosen) {
-    OperatorReport part{std::string(subject->name)};
-    for_each_case(*subject, [&](const Case& of) {
-      if (!is_chosen(of, options)) return;
-      found = true;
-      part.has_kernel = !target.dtypes(of.op).empty();
-      const std::string command = start + of.id;
-      CrashNotice::set_message(fmt::format(
-          "FAILED {}\n  the process exited or crashed\n  repeat: {}\n", of.id, command));
-      record(part, of, run_case(target, of, {.seed = options.seed}), command);
-    });
-    if (part.total() != Tally()) report.operators.push_back(std::move(part));
+Plan make_plan(const Target& target, const Options& options) {
+  Plan plan{.plugin = target.backend().name,
+            .plugin_is_oracle = &target.backend() == target.reference().backends().front(),
+            .config_file = target.config_file()};
+  add_operators(plan, target, options);
+  if (options.ops.empty()) add_suites(plan, options);
+  if (plan.groups.empty() && !options.case_id.empty()) {
+    fail_for_unknown_case(options.case_id,
+                          options.ops.empty() ? "" : " among the operators of --op");
   }
-  if (!found && !options.case_id.empty()) {
-    fail("there is no case \"{}\"{}; an id looks like aten::mm/float32/1/small", options.case_id,
-         options.ops.empty() ? "" : " among the operators of --op");
-  }
-  return report;
+  return plan;
 }
 
 }  // namespace opdock::conformance
