@@ -10,9 +10,10 @@ function(run)
 endfunction()
 
 # Makes and builds the project `name` from a page's first CMake block and first block of `language`.
+# A fifth argument is the text that the latter must start with.
 function(build_example name page language source)
   file(READ ${DOCS}/${page} text)
-  string(REGEX MATCH "```${language}\n([^`]*)```" found "${text}")
+  string(REGEX MATCH "```${language}\n(${ARGN}[^`]*)```" found "${text}")
   file(WRITE ${SCRATCH}/${name}/${source}.${language} "${CMAKE_MATCH_1}")
   string(REGEX MATCH "```cmake\n([^`]*)```" found "${text}")
   string(REPLACE ${source}.cpp ${source}.${language} project "${CMAKE_MATCH_1}")
@@ -31,6 +32,9 @@ foreach(language cpp c)
   build_example(plugin_${language} plugins.md ${language} acme)
   run(${SCRATCH}/prefix/bin/opdock conform ${SCRATCH}/plugin_${language}/build/libacme.so --op relu)
 endforeach()
+
+build_example(device plugins.md cpp acme "#include <opdock/plugin/device.hpp>")
+run(${SCRATCH}/prefix/bin/opdock conform ${SCRATCH}/device/build/libacme.so --op relu)
 
 build_example(program cpp.md cpp example)
 run(${SCRATCH}/program/build/example)
