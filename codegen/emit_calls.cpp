@@ -53,6 +53,9 @@ class CallWriter {
     if (entry_.shape && entry_.overloads.size() == 1) out_.add("[[gnu::flatten]]");
     out_.add("{} {}({}) try {{", cpp_result(signature), cpp_function(overload),
              cpp_parameters(parameters));
+    if (std::ranges::none_of(parameters, &Parameter::holds_tensors)) {
+      out_.add("  call::load_backends();");
+    }
     out_.add("  const KeySet keys = active_keys({});", keys_of(signature));
     // A composite expands above the keys, unless the table may say otherwise.
     write_key_dispatch(overload,
@@ -62,7 +65,8 @@ class CallWriter {
         out_.add("  if (keys.empty()) return run_{}(nullptr, {});", signature.identifier(),
                  cpp_arguments(parameters));
       }
-      out_.add("  {}", return_expansion(entry_, overload));
+      out_.add("  return {}({});", expand_function(entry_, overload),
+               cpp_arguments(signature.parameters));
     } else {
       write_backend_call(overload);
     }

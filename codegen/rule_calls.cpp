@@ -65,13 +65,21 @@ class RuleWriter {
     out_.add("[[gnu::flatten]] static {} run_{}([[maybe_unused]] const Tensor* into, {}) {{",
              cpp_result(entry_.signature), entry_.signature.identifier(),
              cpp_parameters(parameters_));
-    for (const Parameter& parameter : parameters_) write_local(parameter, false);
+    for (const Parameter& parameter : parameters_) {
+      if (keeps_original(parameter)) out_.add("  const auto given_{0} = {0};", parameter.name);
+      write_local(parameter, false);
+    }
     if (entry_.is_pointwise()) {
       write_pointwise();
     } else {
       write_shaped();
     }
     out_.add("}}");
+  }
+
+  /// The shape rule may change it, and the decomposition takes it as it was given.
+  bool keeps_original(const Parameter& p) const {
+    return entry_.decompose && !p.holds_tensors() && !has_local(p);
   }
 
   void write_local(const Parameter& p, bool symbolic) {
@@ -209,11 +217,22 @@ class RuleWriter {
                     const Words& arguments) {
     const std::string launch =
         fmt::format("call::launch({}, {}, {}, {})", op_, dtypes, has_work, commas(arguments));
-    if (entry_.kind != OpKind::kComposite) {
+    if (!entry_.decompose) {
       out_.add("  {};", launch);
       return;
     }
-    out_.add("  if (!{}) {}", launch, return_expansion(entry_, entry_.overloads[0]));
+    out_.add("  if (!{}) [[unlikely]] {{", launch);
+    for (size_t i = 0; i < entry_.signature.results; ++i) {
+      out_.add("    result{}.discard();", entry_.is_pointwise() ? "" : std::to_string(i));
+    }
+    Words types{cpp_result(entry_.signature)};
+    Words given;
+    for (const Parameter& p : parameters_) {
+      types.push_back(cpp_type(p));
+      given.push_back(keeps_original(p) ? "given_" + p.name : p.name);
+    }
+    out_.add("    return call::decomposed<{}>({}, into, {});\n  }}", commas(types), op_,
+             commas(given));
   }
 
  private:
@@ -238,11 +257,6 @@ void write_view_call(Lines& out, const Entry& entry, const std::string& file) {
 
 void write_inference(Lines& out, const Entry& entry, const std::string& file) {
   RuleWriter(out, entry, file).write_inference();
-}
-
-std::string return_expansion(const Entry& entry, const Overload& overload) {
-  return fmt::format("return {}({});", expand_function(entry, overload),
-                     cpp_arguments(overload.signature.parameters));
 }
 
 }  // namespace opdock::codegen

@@ -15,7 +15,4 @@ void write_view_call(Lines& out, const Entry& entry, const std::string& file);
 /// The function that `infer_function` names.
 void write_inference(Lines& out, const Entry& entry, const std::string& file);
 
-/// "return expand_NAME(...);"
-std::string return_expansion(const Entry& entry, const Overload& overload);
-
 }  // namespace opdock::codegen

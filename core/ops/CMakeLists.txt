@@ -4,11 +4,14 @@ file(GLOB families CONFIGURE_DEPENDS decompose/*.cpp derive/*.cpp)
 
 add_library(opdock_ops SHARED
   ${opdock_SOURCES}
+  call/decomposed.cpp
+  call/device_copy.cpp
   call/infer.cpp
   call/launch.cpp
   call/operand.cpp
   call/output.cpp
   call/pointwise.cpp
+  call/stand_ins.cpp
   ${families}
   derivative.cpp
   generator.cpp

@@ -6,6 +6,13 @@ target_link_libraries(opdock_text PUBLIC opdock_abi fmt::fmt yaml-cpp::yaml-cpp)
 add_library(opdock_core SHARED
   config.cpp
   describe.cpp
+  device/api.cpp
+  device/block_cache.cpp
+  device/driver.cpp
+  device/launch.cpp
+  device/queue.cpp
+  device/tensors.cpp
+  device/transfer.cpp
   dlpack.cpp
   host.cpp
   kernel_offer.cpp
@@ -15,8 +22,10 @@ add_library(opdock_core SHARED
   manifest.cpp
   operator.cpp
   operator_offer.cpp
+  plan.cpp
   pool.cpp
   prepared_cache.cpp
+  reach.cpp
   registry.cpp
   router.cpp
   shared_library.cpp
@@ -29,6 +38,7 @@ add_library(opdock_core SHARED
   symbolic/shape_env.cpp
   symbolic/solver.cpp
   symbolic/sym_int.cpp
+  table/call_device.cpp
   table/definition.cpp
   table/dispatch.cpp
   table/dump.cpp

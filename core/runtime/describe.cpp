@@ -1,5 +1,6 @@
 #include <opdock/describe.hpp>
 #include <opdock/describe_symbolic.hpp>
+#include <opdock/device.hpp>
 #include <opdock/fail.hpp>
 
 #include <fmt/format.h>
@@ -40,6 +41,7 @@ std::ostream& operator<<(std::ostream& stream, const Tensor& tensor) {
   constexpr int64_t kMostShown = 16;
   stream << describe(tensor);
   if (!tensor.defined()) return stream;
+  if (!tensor.is_on_host()) stream << " on " << describe(tensor.device());
   if (tensor.is_fake()) return stream << " fake";
   stream << " {";
   for (int64_t i = 0; i < std::min(tensor.numel(), kMostShown); ++i) {

@@ -26,6 +26,7 @@ size_t bytes_reached(IntList sizes, IntList strides, DType dtype) {
 
 DLManagedTensorVersioned* to_dlpack(const Tensor& tensor) {
   if (!tensor.defined()) fail("to_dlpack: the tensor is undefined");
+  const void* first = tensor.data();
   auto* exported = new Export;
   exported->tensor = tensor;
   DLManagedTensorVersioned& managed = exported->managed;
@@ -37,7 +38,7 @@ DLManagedTensorVersioned* to_dlpack(const Tensor& tensor) {
   managed.flags = tensor.is_read_only() ? DLPACK_FLAG_BITMASK_READ_ONLY : 0;
   managed.dl_tensor = tensor.abi().dl;
   // Several consumers ignore byte_offset.
-  managed.dl_tensor.data = const_cast<void*>(tensor.data());
+  managed.dl_tensor.data = const_cast<void*>(first);
   managed.dl_tensor.byte_offset = 0;
   return &managed;
 }

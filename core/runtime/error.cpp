@@ -33,10 +33,16 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 void Error::blame(std::string_view op) {
+  if (settled_) return;
   text_.erase(0, std::exchange(prefix_, 0));
   if (text_.starts_with(fmt::format("{} ", op))) return;
   text_.insert(0, fmt::format("{}: ", op));
   prefix_ = op.size() + 2;
+}
+
+void Error::blame_for_good(std::string_view op) {
+  blame(op);
+  settled_ = true;
 }
 
 void throw_error(ErrorCode code, fmt::string_view format, fmt::format_args args) {

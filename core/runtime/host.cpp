@@ -9,6 +9,7 @@
 #include <memory>
 #include <new>
 
+#include "device/launch.hpp"
 #include "pool.hpp"
 #include "prepared_cache.hpp"
 
@@ -34,10 +35,15 @@ Held* hold(OpdockCall& call, size_t scratch_bytes, PreparedCache::State state) {
   return held;
 }
 
-OpdockStatus make_error(int32_t code, const char* message) noexcept try {
-  return new OpdockError{code, message != nullptr ? message : "the plugin gave no message"};
+OpdockStatus make_late_error(const char* op, int32_t code, const char* message) noexcept try {
+  return new OpdockError{code, message != nullptr ? message : "the plugin gave no message",
+                         op != nullptr ? op : ""};
 } catch (const std::exception&) {
   return &no_memory;
+}
+
+OpdockStatus make_error(int32_t code, const char* message) noexcept {
+  return make_late_error(nullptr, code, message);
 }
 
 void log(int32_t level, const char* message) noexcept {
@@ -135,9 +141,9 @@ const OpdockHost kHostTable{
     .scratch = scratch,
     .find_prepared = find_prepared,
     .keep_prepared = keep_prepared,
-    .device_scratch = nullptr,
-    .operator_name = nullptr,
-    .late_error = nullptr,
+    .device_scratch = device::scratch_for_kernel,
+    .operator_name = device::called_operator,
+    .late_error = make_late_error,
     .define_operators = define_operators,
 };
 

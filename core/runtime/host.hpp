@@ -12,6 +12,7 @@
 struct OpdockError {
   int32_t code;
   std::string message;
+  std::string op = {};  ///< for queued work
 };
 
 struct OpdockRegistrar {

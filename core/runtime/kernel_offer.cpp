@@ -53,9 +53,11 @@ void add_kernel(Backend& backend, const OpdockKernel& offered) {
   added.typed = kernel.typed;
   added.boxed = kernel.boxed;
   added.accepts = kernel.accepts;
+  added.declared = dtypes;
   added.dtypes = dtypes & op->schema().dtypes;
   added.contiguous_only = (kernel.flags & OPDOCK_KERNEL_CONTIGUOUS) != 0;
   added.wide_numbers = (kernel.flags & OPDOCK_KERNEL_WIDE_NUMBERS) != 0;
+  added.host_numbers = (kernel.flags & OPDOCK_KERNEL_HOST_NUMBERS) != 0;
   added.call.struct_size = sizeof(OpdockCall);
   added.call.kernel_data = kernel.data;
 }

@@ -10,6 +10,8 @@ struct Lineup {
   /// By operator index. A variant follows the operator that it is a variant of.
   std::map<uint32_t, const Backend*> pins;
   FallbackPolicy fallback;
+  /// Inside a pinned composite: the backend that goes first, whatever the device.
+  const Backend* pinned_around = nullptr;
 
   bool operator==(const Lineup&) const = default;
 };

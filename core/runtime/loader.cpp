@@ -9,8 +9,10 @@
 #include <list>
 #include <mutex>
 
+#include "device/driver.hpp"
 #include "host.hpp"
 #include "prepared_cache.hpp"
+#include "reach.hpp"
 #include "shared_library.hpp"
 
 namespace opdock {
@@ -88,6 +90,22 @@ OpdockPlugin agree(const fs::path& library) {
   return plugin;
 }
 
+void open_devices(OpenBackend& opening) try {
+  if (opening.plugin.extension == nullptr) return;
+  const void* table = opening.plugin.extension(opening.state, OPDOCK_DEVICE_EXTENSION);
+  if (table == nullptr) return;
+  Backend& backend = opening.backend;
+  device::Driver::open(backend, *static_cast<const OpdockDevices*>(table), opening.state);
+  for (const Operator* op : all_operators()) {
+    const auto found = backend.kernels.find(op->index());
+    if (found == backend.kernels.end()) continue;
+    found->second.dtypes = dtypes_on(found->second, backend.device) & op->schema().dtypes;
+  }
+} catch (const Error&) {
+  opening.close();
+  throw;
+}
+
 void open(OpenBackend& opening) {
   Backend& backend = opening.backend;
   backend.name = opening.plugin.name;
@@ -115,6 +133,7 @@ void open(OpenBackend& opening) {
     kernel.call.host = &opening.host;
     kernel.call.state = opening.state;
   }
+  open_devices(opening);
   registrar.operators.keep();  // last, since a failure above must take them back
 }
 
@@ -150,8 +169,9 @@ const Backend& load_backend(const BackendConfig& config, std::span<const fs::pat
 
 void shutdown() {
   Router::retire_all();
-  PreparedCache::instance().clear();
   const std::scoped_lock lock(open_backends().mutex);
+  device::Driver::close_all();
+  PreparedCache::instance().clear();
   for (OpenBackend& open : open_backends().all) open.close();
 }
 

@@ -96,7 +96,9 @@ void Operator::convert_and_call(ListRef<ValueRef> args, Value* results, Typed ty
 void Operator::infer(ListRef<ValueRef> args, std::span<Value> results) const try {
   require_room(results);
   if (!has_shape_rule()) fail(ErrorCode::kUnsupported, "it has no shape rule");
-  functions_.adapter(*this, CompleteArguments(*this, args), results.data(), functions_.infer);
+  const CompleteArguments complete(*this, args);
+  const CallScope scope(*this, complete);
+  functions_.adapter(*this, complete, results.data(), functions_.infer);
 } catch (Error& error) {
   error.blame(name());
   throw;

@@ -1,4 +1,4 @@
-#include <opdock/describe.hpp>
+#include <opdock/device_calls.hpp>
 #include <opdock/fail.hpp>
 #include <opdock/log.hpp>
 #include <opdock/router.hpp>
@@ -10,29 +10,23 @@
 #include <deque>
 #include <mutex>
 
-#include "lineup.hpp"
+#include "plan.hpp"
+#include "reach.hpp"
 
 namespace opdock {
 namespace {
 
-/// What the router has decided about one operator.
-struct Plan {
-  struct Step {
-    const Kernel* kernel = nullptr;
-    std::atomic<uint64_t>* fallbacks = nullptr;
-  };
-
-  const Operator* op = nullptr;
-  const Backend* preferred = nullptr;
-  std::vector<Step> steps;  ///< the kernels to try, in order
-  const Router* inside = nullptr;
-  mutable std::atomic<uint64_t> expansions = 0;
+/// Each device that has had a call adds one to the host's.
+struct Plans {
+  Device device;
+  std::atomic<const Plan*> of_operator[kMaxOperators];
+  std::atomic<Plans*> next;
 };
 
 struct Tables {
   RouteTable routes;
   RouteTable watched;  ///< its routes stay empty
-  std::atomic<const Plan*> plans[kMaxOperators];
+  Plans plans;
 };
 
 constinit RouteTable no_routes{};
@@ -44,24 +38,15 @@ std::recursive_mutex& routers_mutex() {
   return *mutex;
 }
 
-bool accepts(const Kernel& kernel, DTypeSet dtypes, std::span<const OpdockValue> args) {
-  if (!kernel.dtypes.contains(dtypes)) return false;
-  if (kernel.accepts == nullptr) return true;
-  OpdockCall call = kernel.call;
-  const bool accepted = kernel.accepts(&call, args.data(), args.size());
-  finish_call(call, nullptr);
-  return accepted;
+/// Whether the host has nothing to ask or to copy before it calls the kernel.
+bool is_direct(const Kernel& kernel) {
+  return kernel.typed != nullptr && kernel.accepts == nullptr && !kernel.contiguous_only;
 }
 
-std::string why_not(const Plan& plan, DTypeSet dtypes) {
-  const Kernel* kernel = plan.preferred->kernel(*plan.op);
-  std::string reason = "does not accept this call";
-  if (kernel == nullptr) {
-    reason = "has no kernel for it";
-  } else if (!kernel->dtypes.contains(dtypes)) {
-    reason = "has no kernel for it in " + describe(dtypes);
-  }
-  return fmt::format("backend \"{}\" {}", plan.preferred->name, reason);
+const Plan::Step* first_with(std::span<const Plan::Step> steps, DType dtype) {
+  const auto found = std::ranges::find_if(
+      steps, [&](const Plan::Step& step) { return step.dtypes.contains(dtype); });
+  return found != steps.end() ? &*found : nullptr;
 }
 
 }  // namespace
@@ -74,7 +59,8 @@ struct Router::State {
   Tables* tables;
   /// For a router inside a pinned composite, the one that the user made. It keeps the counts.
   const State* outermost;
-  mutable std::deque<Plan> plans = {};
+  mutable std::deque<Plan> made = {};
+  mutable std::map<const Operator*, std::atomic<uint64_t>> expansions = {};
   mutable std::map<std::pair<const Operator*, const Backend*>, std::atomic<uint64_t>> fallbacks =
       {};
 
@@ -103,58 +89,74 @@ struct Router::State {
     return *router;
   }
 
-  const Plan& plan(const Operator& op) const {
-    std::atomic<const Plan*>& slot = tables->plans[op.index()];
-    if (const Plan* known = slot.load(std::memory_order_acquire)) return *known;
-    const std::scoped_lock lock(routers_mutex());
-    if (slot.load() == nullptr) slot.store(make_plan(op));
-    return *slot.load();
+  /// Null until `make_plan` has seen the device.
+  Plans* plans_on(Device device) const {
+    Plans* found = &tables->plans;
+    if (device.is_host()) return found;
+    while (found != nullptr && found->device != device) found = found->next;
+    return found;
   }
 
-  const Plan* make_plan(const Operator& op) const {
-    Lineup order = lineup;
-    const auto pin = lineup.pins.find(op.index());
-    if (pin != lineup.pins.end()) {
-      std::erase(order.backends, pin->second);
-      order.backends.insert(order.backends.begin(), pin->second);
-    }
-    const bool composite = op.schema().kind == OpKind::kComposite;
-    Plan* plan = &plans.emplace_back();
-    plan->op = &op;
-    plan->preferred = order.backends.front();
-    const State* root = outermost != nullptr ? outermost : this;
-    if (composite) plan->inside = order == lineup ? tables->routes.router : &intern(order, root);
-    for (const Backend* backend : order.backends) {
-      if (const Kernel* kernel = backend->kernel(op)) {
-        plan->steps.push_back({kernel, &root->fallbacks[{&op, backend}]});
-      }
-      // Expanding is no fallback, so only the preferred backend may override a composite.
-      if (composite) break;
-    }
+  const Plan& plan(const Operator& op, Device device) const {
+    const Plans* plans = plans_on(device);
+    const Plan* known = plans != nullptr ? plans->of_operator[op.index()].load() : nullptr;
+    return known != nullptr ? *known : make_plan(op, device.is_host() ? kHost : device);
+  }
 
-    const Kernel* first = plan->preferred->kernel(op);
-    if (first != nullptr && first->typed != nullptr && first->accepts == nullptr &&
-        !first->contiguous_only && !retired) {
+  [[gnu::noinline]] const Plan& make_plan(const Operator& op, Device device) const {
+    const std::scoped_lock lock(routers_mutex());
+    if (plans_on(device) == nullptr) {
+      tables->plans.next = new Plans{device, {}, tables->plans.next.load()};
+    }
+    std::atomic<const Plan*>& slot = plans_on(device)->of_operator[op.index()];
+    if (slot != nullptr) return *slot;
+
+    Plan& plan = made.emplace_back(lineup, op, device);
+    const State* root = outermost != nullptr ? outermost : this;
+    for (Plan::Step& step : plan.steps) {
+      step.fallbacks = &root->fallbacks[{&op, step.kernel->backend}];
+    }
+    plan.expansions = &root->expansions[&op];
+    plan.inside = tables->routes.router;
+    if (plan.pinned && op.schema().kind == OpKind::kComposite) {
+      Lineup order = lineup;
+      std::erase(order.backends, plan.preferred);
+      order.backends.insert(order.backends.begin(), plan.preferred);
+      order.pinned_around = plan.preferred;
+      plan.inside = &intern(order, root);
+    }
+    const Kernel* first = plan.preferred->kernel(op);
+    if (first != nullptr && is_direct(*first) && !retired && !device::any_opened()) {
       Route& route = tables->routes.routes[op.index()];
       route.kernel = first->typed;
       route.call = first->call;
-      route.wide_numbers = first->wide_numbers;
       route.dtypes.store(first->dtypes.bits(), std::memory_order_release);
     }
-    return plan;
+    return *(slot = &plan);
   }
 
-  void fall_back(const Plan& plan, const Plan::Step& step, DTypeSet dtypes) const {
+  const Kernel* first_that_takes(const Plan& plan, std::span<const Plan::Step> steps,
+                                 DTypeSet dtypes, const CallFit& fit) const {
+    for (const Plan::Step& step : steps) {
+      if (!step.dtypes.contains(dtypes) || !fit.objection(*step.kernel).empty()) continue;
+      if (step.kernel->backend != plan.preferred) fall_back(plan, step, dtypes, fit);
+      return step.kernel;
+    }
+    return nullptr;
+  }
+
+  void fall_back(const Plan& plan, const Plan::Step& step, DTypeSet dtypes,
+                 const CallFit& fit) const {
     const std::string& next = step.kernel->backend->name;
     if (lineup.fallback == FallbackPolicy::kError) {
       fail(ErrorCode::kUnsupported,
            "{} would fall back to \"{}\", because {}; pin it to \"{}\" or set fallback to warn",
-           plan.op->name(), next, why_not(plan, dtypes), next);
+           plan.op.name(), next, plan.why_not(dtypes, fit), next);
     }
     if (step.fallbacks->fetch_add(1, std::memory_order_relaxed) == 0 &&
         lineup.fallback == FallbackPolicy::kWarn) {
       log_message(LogLevel::kWarning, fmt::format("{} falls back to \"{}\", because {}",
-                                                  plan.op->name(), next, why_not(plan, dtypes)));
+                                                  plan.op.name(), next, plan.why_not(dtypes, fit)));
     }
   }
 };
@@ -183,34 +185,75 @@ const RouteTable& Router::table() const {
 
 const RouteTable& Router::unrouted() { return no_routes; }
 
-const Route& Router::route(const Operator& op) const {
-  state_->plan(op);
-  return state_->tables->routes.routes[op.index()];
-}
-
 std::span<const Backend* const> Router::backends() const { return state_->lineup.backends; }
 
-const Backend& Router::preferred(const Operator& op) const { return *state_->plan(op).preferred; }
-
-const Router& Router::inside(const Operator& composite) const {
-  return *state_->plan(composite).inside;
+const Backend& Router::preferred(const Operator& op, Device device) const {
+  return *state_->plan(op, device).preferred;
 }
 
-const Kernel* Router::select(const Operator& op, DTypeSet dtypes, std::span<const OpdockValue> args,
-                             bool needs_strides) const {
+const Router& Router::inside(const Operator& composite) const {
+  return *state_->plan(composite, kHost).inside;
+}
+
+const Kernel* Router::select(const Operator& op, DTypeSet dtypes, Device device, const CallFit& fit,
+                             bool may_decompose) const {
   if (retired) fail(ErrorCode::kUnavailable, "the backends have been shut down");
-  const Plan& plan = state_->plan(op);
-  for (const Plan::Step& step : plan.steps) {
-    if (needs_strides && step.kernel->contiguous_only) continue;
-    if (!accepts(*step.kernel, dtypes, args)) continue;
-    if (step.kernel->backend != plan.preferred) state_->fall_back(plan, step, dtypes);
-    return step.kernel;
+  const Plan& plan = state_->plan(op, device);
+  if (const Kernel* own = state_->first_that_takes(plan, plan.own_steps(), dtypes, fit)) return own;
+  may_decompose = may_decompose || op.schema().kind == OpKind::kComposite;
+  if (!may_decompose || !plan.decomposed.contains(dtypes)) {
+    if (const Kernel* next = state_->first_that_takes(plan, plan.later_steps(), dtypes, fit)) {
+      return next;
+    }
+    if (!may_decompose || !plan.decomposes_at_last) {
+      fail(ErrorCode::kUnsupported, "no backend serves the call: {}", plan.why_not(dtypes, fit));
+    }
   }
-  if (op.schema().kind == OpKind::kComposite) {
-    plan.expansions.fetch_add(1, std::memory_order_relaxed);
-    return nullptr;
+  plan.expansions->fetch_add(1, std::memory_order_relaxed);
+  return nullptr;
+}
+
+bool Router::takes_wide_numbers(const Operator& op, DType dtype, Device device) const {
+  const Plan& plan = state_->plan(op, device);
+  if (plan.steps.empty()) return false;
+  const Plan::Step& step = plan.steps.front();
+  if (!step.kernel->wide_numbers || !is_direct(*step.kernel) || !step.dtypes.contains(dtype)) {
+    return false;
   }
-  fail(ErrorCode::kUnsupported, "no backend serves the call: {}", why_not(plan, dtypes));
+  const DeviceInfo& limits = info_of(plan.device);
+  return plan.own_count > 0 && serving_device(*step.kernel->backend, device) == plan.device &&
+         !limits.contiguous_only && limits.max_rank == 0 && limits.alignment == 0;
+}
+
+Decision Router::decide(const Operator& called, DType dtype, Device device) const {
+  using enum Decision::Way;
+  const Operator& op = plain_operator(called);
+  const Schema& schema = op.schema();
+  if (schema.kind == OpKind::kView) return {kView, nullptr};
+  const Plan& plan = state_->plan(op, device);
+  if (!schema.dtypes.empty() && !schema.dtypes.contains(dtype))
+    return {kNone, nullptr, plan.pinned};
+  const Plan::Step* step = first_with(plan.own_steps(), dtype);
+  if (step != nullptr) {
+    const Backend* backend = step->kernel->backend;
+    return {backend == plan.preferred ? kKernel : kFallback, backend, plan.pinned};
+  }
+  Reach reach(state_->lineup, *plan.home, plan.device);
+  if (reach.by_decomposition(op).contains(dtype)) return {kDecomposition, plan.home, plan.pinned};
+
+  Decision decision{kNone, nullptr, plan.pinned, reach.missing(op, dtype)};
+  if (step = first_with(plan.later_steps(), dtype); step != nullptr) {
+    decision.backend = step->kernel->backend;
+  } else if (schema.kind == OpKind::kComposite || plan.decomposes_at_last) {
+    // It expands, and the pieces that are missing fall back.
+    for (const Operator* piece : decision.missing) {
+      const Plan& inner = plan.inside->state_->plan(*piece, device);
+      if (inner.later_steps().empty()) return decision;
+      decision.backend = inner.later_steps().front().kernel->backend;
+    }
+  }
+  if (decision.backend != nullptr) decision.way = kFallback;
+  return decision;
 }
 
 std::vector<Fallback> Router::fallbacks() const {
@@ -225,8 +268,8 @@ std::vector<Fallback> Router::fallbacks() const {
   return fallbacks;
 }
 
-uint64_t Router::expansions(const Operator& composite) const {
-  return state_->plan(composite).expansions;
+uint64_t Router::expansions(const Operator& op) const {
+  return *state_->plan(op, kHost).expansions;
 }
 
 void configure(const Config& config) {
@@ -237,8 +280,11 @@ void configure(const Config& config) {
 }
 
 void Router::retire_all() {
+  if (!retired.exchange(true)) drop_routes();
+}
+
+void Router::drop_routes() {
   const std::scoped_lock lock(routers_mutex());
-  if (retired.exchange(true)) return;
   for (const Router* router : State::all()) {
     for (const Operator* op : all_operators()) {
       std::atomic<uint32_t>& dtypes = router->state_->tables->routes.routes[op->index()].dtypes;

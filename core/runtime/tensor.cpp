@@ -1,8 +1,29 @@
 #include <opdock/describe.hpp>
+#include <opdock/device.hpp>
 #include <opdock/fail.hpp>
 #include <opdock/tensor.hpp>
 
 namespace opdock {
+namespace {
+
+void require_readable(const Tensor& tensor) {
+  tensor.impl()->attachments.check_read(tensor);
+  if (tensor.is_fake()) {
+    fail("{} is fake, so it has no elements to read or write", describe(tensor));
+  }
+}
+
+/// `offset` counts from the first element.
+Scalar element_of(const RawTensor& tensor, int64_t offset) {
+  if (!tensor.is_on_host()) {
+    const Tensor one = make_view(tensor, {}, tensor.storage_offset() + offset);
+    return element_of(transfer(one, kHost), 0);
+  }
+  const auto* first = static_cast<const char*>(tensor.address());
+  return Scalar::load(first + (offset * element_size(tensor.dtype())), tensor.dtype());
+}
+
+}  // namespace
 
 void fail_rank(size_t rank) { fail("{} dimensions are too many; the limit is {}", rank, kMaxRank); }
 
@@ -19,11 +40,12 @@ void RawTensor::fail_read_only() const {
        is_constant() ? "constant" : "read-only");
 }
 
-Device RawTensor::other_device() const { return kHost; }  // TODO(devices)
-
 void Tensor::check_read() const {
-  impl_->attachments.check_read(*this);
-  if (is_fake()) fail("{} is fake, so it has no elements to read or write", describe(*this));
+  require_readable(*this);
+  if (!is_on_host()) {
+    fail("{} is on {}, whose memory has no address; move it to the host with `to`", describe(*this),
+         describe(device()));
+  }
 }
 
 Tensor start_family(Tensor view) {
@@ -34,7 +56,7 @@ Tensor start_family(Tensor view) {
 }
 
 Scalar Tensor::at(IntList indices) const {
-  const auto* first = static_cast<const char*>(data());
+  require_readable(*this);
   bool inside = indices.size() == sizes().size();
   int64_t offset = 0;
   for (size_t d = 0; inside && d < indices.size(); ++d) {
@@ -44,13 +66,13 @@ Scalar Tensor::at(IntList indices) const {
   if (!inside) {
     fail(ErrorCode::kOutOfRange, "{} has no element {}", describe(*this), describe_list(indices));
   }
-  return Scalar::load(first + (offset * element_size(dtype())), dtype());
+  return element_of(*this, offset);
 }
 
 Scalar Tensor::item() const {
-  const void* first = data();
+  require_readable(*this);
   if (numel() != 1) fail("item() needs one element, and {} has {}", describe(*this), numel());
-  return Scalar::load(first, dtype());
+  return element_of(*this, 0);
 }
 
 }  // namespace opdock

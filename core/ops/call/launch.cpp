@@ -1,62 +1,70 @@
 #include <opdock/call/launch.hpp>
+#include <opdock/device_calls.hpp>
 #include <opdock/ops.hpp>
 #include <opdock/watcher.hpp>
 
 #include <algorithm>
-#include <list>
+
+#include "decomposed.hpp"
+#include "device_copy.hpp"
+#include "stand_ins.hpp"
 
 namespace opdock::call {
 namespace {
 
-bool is_strided(const OpdockTensor* tensor) {
-  return tensor != nullptr && (tensor->flags & OPDOCK_TENSOR_CONTIGUOUS) == 0;
-}
-
-/// A Tensor over an argument's memory. The argument may be a description on the caller's stack.
-Tensor borrow(const OpdockTensor& tensor) {
-  const auto rank = static_cast<size_t>(tensor.dl.ndim);
-  const DType dtype = from_dlpack(tensor.dl.dtype).value_or(kBool);
-  return from_memory({.data = tensor.dl.data, .bytes = tensor.storage->bytes},
-                     {tensor.dl.shape, rank}, {tensor.dl.strides, rank},
-                     static_cast<int64_t>(tensor.dl.byte_offset) / element_size(dtype), dtype);
-}
-
-/// Contiguous stand-ins for a call's strided tensors.
-class ContiguousCopies {
+class Fit final : public CallFit {
  public:
-  ContiguousCopies(std::span<OpdockValue> args, size_t outputs) {
-    for (size_t i = 0; i < args.size(); ++i) {
-      OpdockValue& arg = args[i];
-      if (arg.kind == OPDOCK_TENSOR) replace(arg.as.tensor, i + outputs >= args.size());
-      if (arg.kind != OPDOCK_TENSORS) continue;
-      const OpdockTensors given = arg.as.tensors;
-      auto& list = lists_.emplace_back(given.data, given.data + given.size);
-      for (const OpdockTensor*& tensor : list) replace(tensor, false);
-      arg.as.tensors.data = list.data();
-    }
-  }
+  Fit(const Operator& op, Device device, std::span<OpdockValue> args)
+      : op_(op), device_(device), args_(args) {}
 
-  void write_back() const {
-    for (const auto& [original, stand_in] : outputs_) copy_(original, stand_in);
+  std::string objection(const Kernel& kernel) const override {
+    if (kernel.contiguous_only || !kernel.backend->devices.empty()) {
+      std::string reason = Demands(op_, kernel, device_, args_).objection();
+      if (!reason.empty()) return reason;
+    }
+    return kernel.accepts == nullptr || accepts(kernel) ? std::string() : kRefused;
   }
 
  private:
-  void replace(const OpdockTensor*& tensor, bool is_output) {
-    if (!is_strided(tensor)) return;
-    const Tensor original = borrow(*tensor);
-    const Tensor stand_in = allocate_tensor(original.sizes(), original.dtype());
-    if (is_output) {
-      outputs_.emplace_back(original, stand_in);
-    } else {
-      inputs_.push_back(copy_(stand_in, original));
-    }
-    tensor = &stand_in.abi();
+  bool accepts(const Kernel& kernel) const {
+    const Device target = serving_device(*kernel.backend, device_);
+    if (!target.is_host()) return device::accepts(kernel, target, args_);
+    OpdockCall call = kernel.call;
+    const bool accepted = kernel.accepts(&call, args_.data(), args_.size());
+    finish_call(call, nullptr);
+    return accepted;
   }
 
-  std::vector<Tensor> inputs_;
-  std::vector<std::pair<Tensor, Tensor>> outputs_;
-  std::list<std::vector<const OpdockTensor*>> lists_;
+  const Operator& op_;
+  Device device_;
+  std::span<OpdockValue> args_;
 };
+
+/// For arguments that suit the kernel and its device.
+void run(const Operator& op, const Kernel& kernel, Device target, std::span<OpdockValue> args,
+         detail::TypedCaller typed) {
+  const auto body = [&](OpdockCall* call) {
+    return kernel.typed != nullptr ? typed.call(typed.context, kernel.typed, call)
+                                   : kernel.boxed(call, args.data(), args.size());
+  };
+  const auto start = [&] {
+    if (target.is_host()) {
+      OpdockCall call = kernel.call;
+      finish_call(call, body(&call));
+      return;
+    }
+    const auto erased = [](const void* context, OpdockCall* call) {
+      return (*static_cast<decltype(&body)>(context))(call);
+    };
+    device::launch(op, kernel, target, args, {erased, &body});
+  };
+  if (thread_state.watchers == nullptr) {
+    start();
+  } else {
+    const auto erased = [](const void* context) { (*static_cast<decltype(&start)>(context))(); };
+    Launch{op, *kernel.backend, args, erased, &start}.run();
+  }
+}
 
 }  // namespace
 
@@ -77,26 +85,29 @@ void require_dtypes(const Operator& op, DTypeSet dtypes) {
 bool detail::launch_boxed(const Operator& op, DTypeSet dtypes, std::span<OpdockValue> args,
                           TypedCaller typed) {
   require_dtypes(op, dtypes);
-  // Copies make other calls contiguous, so nothing can do that for a copy.
-  const bool needs_strides = &op == &ops::aten::copy && (is_strided(args.front().as.tensor) ||
-                                                         is_strided(args.back().as.tensor));
-  const Kernel* kernel = Router::current().select(op, dtypes, args, needs_strides);
-  if (kernel == nullptr) return false;
-
-  std::optional<ContiguousCopies> copies;
-  if (kernel->contiguous_only) copies.emplace(args, op.schema().results);
-  const auto run = [&] {
-    OpdockCall call = kernel->call;
-    finish_call(call, kernel->typed != nullptr ? typed.call(typed.context, kernel->typed, &call)
-                                               : kernel->boxed(&call, args.data(), args.size()));
-  };
-  if (thread_state.watchers == nullptr) {
-    run();
-  } else {
-    const auto erased = [](const void* context) { (*static_cast<decltype(&run)>(context))(); };
-    Launch{op, *kernel->backend, args, erased, &run}.run();
+  const bool with_devices = device::any_opened();
+  Device device = thread_state.device.is_host() ? kHost : thread_state.device;
+  const bool is_copy = &op == &ops::aten::copy;
+  if (is_copy && with_devices) {
+    if (copy_across(*args.back().as.tensor, *args.front().as.tensor)) return true;
+    device = device::device_of(*args.back().as.tensor);
   }
-  if (copies) copies->write_back();
+  const Kernel* kernel =
+      Router::current().select(op, dtypes, device, Fit(op, device, args), may_decompose(op));
+  if (kernel == nullptr) return false;
+  if (!with_devices && !kernel->contiguous_only) {
+    run(op, *kernel, kHost, args, typed);
+    return true;
+  }
+
+  const Demands demands(op, *kernel, device, args);
+  if (is_copy && demands.needs_local_copies()) {
+    copy_by_index(tensor_of(*args.back().as.tensor), tensor_of(*args.front().as.tensor));
+    return true;
+  }
+  const StandIns stand_ins(demands, args);
+  run(op, *kernel, demands.target(), args, typed);
+  stand_ins.write_back();
   return true;
 }
 

@@ -4,7 +4,7 @@
 namespace opdock::shape {
 
 void Operand<RawTensor>::convert(DType dtype) {
-  if (abi_->numel != 1) {
+  if (abi_->numel != 1 || !given_->is_on_host()) {
     converted_ = _to_copy(*given_, dtype);
     abi_ = &converted_.abi();
     return;

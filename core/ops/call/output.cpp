@@ -1,4 +1,5 @@
 #include <opdock/call/output.hpp>
+#include <opdock/device_calls.hpp>
 #include <opdock/ops.hpp>
 
 #include <algorithm>
@@ -7,15 +8,7 @@
 namespace opdock::call {
 namespace {
 
-/// From the first element to just past the last, in elements.
-int64_t span_of(const RawTensor& tensor) {
-  if (tensor.is_contiguous()) return tensor.numel();
-  int64_t span = 1;
-  for (size_t d = 0; d < tensor.sizes().size(); ++d) {
-    span += (tensor.sizes()[d] - 1) * tensor.strides()[d];
-  }
-  return span;
-}
+using device::span_of;
 
 /// Marks each element's place. Only strides that interleave, from as_strided, come this far.
 bool visits_a_place_twice(const RawTensor& tensor) {
@@ -51,6 +44,11 @@ bool visits_a_place_twice(const RawTensor& tensor) {
 }  // namespace
 
 Tensor detach_as(Tensor view, DType dtype) {
+  if ((dtype == kInt64) != (view.dtype() == kInt64) && info_of(view.device()).int64_as_int32) {
+    fail(ErrorCode::kUnsupported,
+         "{} stores int64 as int32, so {} has no view as {}; move it to the host first",
+         describe(view.device()), view.dtype(), dtype);
+  }
   view.impl()->dtype = dtype;
   view.impl()->abi.dl.dtype = to_dlpack(dtype);
   return start_family(std::move(view));
@@ -84,7 +82,11 @@ void check_destination(const RawTensor& into, SymIntList sizes, DType dtype) {
 }
 
 bool may_overlap(const RawTensor& a, const RawTensor& b) {
-  const auto start = [](const RawTensor& t) { return reinterpret_cast<uintptr_t>(t.address()); };
+  const bool on_host = a.is_on_host() && b.is_on_host();
+  if (!on_host && !a.shares_storage(b)) return false;
+  const auto start = [&](const RawTensor& t) {
+    return on_host ? reinterpret_cast<uintptr_t>(t.address()) : t.abi().dl.byte_offset;
+  };
   const auto end = [&](const RawTensor& t) {
     return start(t) + static_cast<uintptr_t>(span_of(t) * element_size(t.dtype()));
   };

@@ -10,13 +10,18 @@ using shape::Promotion;
 /// float32, with a number or a tensor of no dimensions at that precision.
 bool needs_float32(const RawTensor& input, DType half) {
   if (input.dim() > 0 || input.dtype() == half) return false;
+  if (!input.is_on_host()) return true;  // to look would wait for the device
   const Scalar number = Scalar::load(input.address(), input.dtype());
   return number.rounded_to(half).to_double() != number.to_double();
 }
 
 /// An element may be written where it was read, and nowhere else that is still to be read.
 bool writes_over(const RawTensor& into, const RawTensor& input) {
-  const bool same_elements = into.address() == input.address() && into.dtype() == input.dtype() &&
+  const bool same_start =
+      into.is_on_host() && input.is_on_host()
+          ? into.address() == input.address()
+          : into.shares_storage(input) && into.storage_offset() == input.storage_offset();
+  const bool same_elements = same_start && into.dtype() == input.dtype() &&
                              into.sizes() == input.sizes() && into.strides() == input.strides();
   return !same_elements && may_overlap(into, input);
 }
@@ -38,8 +43,7 @@ bool writes_over(const RawTensor& into, const RawTensor& input) {
     }
   }
   if (wide != nullptr) {
-    const Route& route = Router::current().route(op);
-    spec.via_float32 = !route.takes(dtype_) || !route.wide_numbers;
+    spec.via_float32 = !Router::current().takes_wide_numbers(op, dtype_, thread_state.device);
     if (spec.via_float32) dtype_ = kFloat32;
   }
 

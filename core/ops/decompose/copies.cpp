@@ -1,4 +1,5 @@
 #include <opdock/decompositions.hpp>
+#include <opdock/device.hpp>
 #include <opdock/shape/factories.hpp>
 #include <opdock/shape/symbolic.hpp>
 
@@ -34,8 +35,10 @@ Tensor decompose::to_dtype_layout(const Tensor& self, std::optional<DType> dtype
   shape::require_host(device);
   const MemoryFormat format = memory_format.value_or(MemoryFormat::kPreserve);
   const bool same_format = format == MemoryFormat::kPreserve || format == nearest_format(self);
-  if (!copy && dtype.value_or(self.dtype()) == self.dtype() && same_format)
+  const bool same_device = !device || *device == self.device();
+  if (!copy && dtype.value_or(self.dtype()) == self.dtype() && same_format && same_device) {
     return itself(self, format);
+  }
   return opdock::_to_copy(self, dtype, layout, device, pin_memory, non_blocking, memory_format);
 }
 
@@ -48,7 +51,9 @@ void decompose::_assert_tensor_metadata(const Tensor& a, OptionalSymIntList size
                                         OptionalSymIntList stride, std::optional<DType> dtype,
                                         const std::optional<Device>& device,
                                         std::optional<Layout> /*layout*/) {
-  shape::require_host(device);
+  if (device && *device != a.device()) {
+    fail("the tensor is on {}, and must be on {}", describe(a.device()), describe(*device));
+  }
   if (dtype && *dtype != a.dtype()) fail("the tensor is {}, and must be {}", a.dtype(), *dtype);
   if (size && *size != a.sym_sizes()) {
     fail("the tensor is {}, and must be {}", describe_shape(a.sym_sizes()), describe_shape(*size));

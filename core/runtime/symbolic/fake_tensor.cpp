@@ -1,6 +1,9 @@
 // Tensors with no elements, whose sizes may be expressions.
+#include <opdock/device_calls.hpp>
+
 #include <algorithm>
 
+#include "../device/residence.hpp"
 #include "../tensor_block.hpp"
 #include "solver.hpp"
 
@@ -157,7 +160,9 @@ bool RawTensor::symbolic_is_contiguous() const {
 }
 
 Tensor make_fake(SymIntList sizes, SymIntList strides, DType dtype) {
-  return FakeGeometry(sizes, strides, 0).over_new_storage(dtype);
+  Tensor result = FakeGeometry(sizes, strides, 0).over_new_storage(dtype);
+  if (device::any_opened()) device::place_fake(result.storage());
+  return result;
 }
 
 Tensor make_fake_view(const Tensor& base, SymIntList sizes, SymIntList strides, SymInt offset) {
@@ -167,7 +172,7 @@ Tensor make_fake_view(const Tensor& base, SymIntList sizes, SymIntList strides, 
 Tensor wrap_symbolic(SymInt number) {
   auto record = std::make_unique<SymbolicRecord>(ShapeEnv::of(number));
   record->number = number;
-  Tensor result = make_fake({}, {}, kInt64);
+  Tensor result = FakeGeometry({}, {}, 0).over_new_storage(kInt64);
   result.impl()->wrapped_number = true;
   result.attach(std::move(record));
   return result;

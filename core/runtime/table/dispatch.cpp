@@ -1,8 +1,12 @@
 // A call's way through the table.
+#include <opdock/device_calls.hpp>
 #include <opdock/fail.hpp>
 #include <opdock/patch.hpp>
 #include <opdock/router.hpp>
 
+#include <algorithm>
+
+#include "call_device.hpp"
 #include "table.hpp"
 
 namespace opdock {
@@ -55,27 +59,21 @@ KeySet keys_of(ListRef<ValueRef> args) {
   return keys;
 }
 
-/// The first tensor's, unless an argument names one.
-uint16_t device_of(ListRef<ValueRef> args) {
-  uint16_t first = 0;
-  for (const ValueRef& arg : args) {
-    if (arg.type() == Type::kDevice) return arg.device().type;
-    if (first == 0 && arg.type() == Type::kTensor) first = arg.tensor().device().type;
-    if (arg.type() != Type::kTensorList) continue;
-    for (const Tensor& tensor : arg.tensors()) {
-      if (first == 0 && tensor.defined()) first = tensor.device().type;
-    }
-  }
-  return first != 0 ? first : kHost.type;
+/// Inside a CallScope. With no device open, an argument may still name a type for a C++ kernel.
+Device device_of(ListRef<ValueRef> args) {
+  if (device::any_opened()) return default_device();
+  const auto* named = std::ranges::find(args, Type::kDevice, &ValueRef::type);
+  return named != args.end() ? named->device() : kHost;
 }
 
 /// Left open where no entry depends on it.
 [[gnu::always_inline]] inline Place place_of(const OperatorTable& table, ListRef<ValueRef> args) {
   const bool patched = thread_state.patches != nullptr;
   if (!patched && table.any.next.load(std::memory_order_relaxed) == nullptr) return {};
-  Place place{device_of(args)};
+  const Device device = device_of(args);
+  Place place{device.type};
   if (patched || table.names_backends.load(std::memory_order_relaxed)) {
-    place.backend = Router::current().preferred(plain_operator(table.op)).interned_name;
+    place.backend = Router::current().preferred(plain_operator(table.op), device).interned_name;
   }
   return place;
 }
@@ -134,7 +132,7 @@ struct Choice {
   HandlerCell* cell = callable(entry);
   if (cell != nullptr && entry.has(TableEntry::kUnlessPlugin)) {
     const Operator& plain = plain_operator(table.op);
-    if (Router::current().preferred(plain).kernel(plain) != nullptr) {
+    if (Router::current().preferred(plain, device_of(args)).kernel(plain) != nullptr) {
       std::exchange(cell, nullptr)->leave();
     }
   }
@@ -177,14 +175,22 @@ TableEntry enter(const OperatorTable& table, Place call, size_t slot) {
   return enter_inline(table, call, slot);
 }
 
+CallScope::CallScope(const Operator& op, ListRef<ValueRef> args) {
+  if (!device::any_opened()) return;
+  thread_state.device = device_of_call(op, args);
+  if (called_ == nullptr) thread_state.called = &op;
+}
+
 Stop::Stop(const Operator& op, KeySet keys, ListRef<ValueRef> args)
-    : included_(thread_state.included),
+    : scope_(op, args),
+      included_(thread_state.included),
       excluded_(thread_state.excluded),
       current_(thread_state.current) {
   const Choice choice = choose(op, keys, args);
   cell_ = choice.cell;
   body_ = &cell_->body;
   thread_state.current = choice.key;
+  if (cell_ == &kernel_cell || cell_ == &decomposition_cell) thread_state.in_decomposition = true;
   if (choice.key.empty()) return;
   const KeySet above = KeySet::above(choice.key.top());
   thread_state.included = included_.without(above & Key::kFake);
@@ -229,6 +235,8 @@ void redispatch(const Operator& op, ListRef<ValueRef> args, std::span<Value> res
   if (current == Key::kFake) {
     op.call(complete, results);
   } else {
+    const CallScope scope(op, complete);
+    thread_state.in_decomposition = true;
     run_kernel(nullptr, op, complete, results);
   }
 }
@@ -253,6 +261,8 @@ void Operator::decompose(ListRef<ValueRef> args, std::span<Value> results) const
   HandlerCell* cell = enter(*table_, {}, kDecompositionSlot).cell();
   if (cell == nullptr) fail(ErrorCode::kUnsupported, "it has no decomposition");
   const Handler held(cell);
+  const CallScope scope(*this, complete);
+  if (cell == &decomposition_cell) thread_state.in_decomposition = true;
   cell->body.boxed(cell->body.callable, *this, complete, results);
 } catch (Error& error) {
   error.blame(name());

@@ -1,6 +1,8 @@
 // Precedence, which is settled whenever a registration starts or ends.
 #include "table.hpp"
 
+#include <opdock/device_calls.hpp>
+
 #include <algorithm>
 #include <optional>
 
@@ -125,7 +127,7 @@ void OperatorTable::refresh() {
     }
   }
 
-  bool custom = patches > 0 || !op.is_generated();
+  bool custom = patches > 0 || !op.is_generated() || device::any_opened();
   bool expands = false;
   for (Row* each = &any; each != nullptr; each = each->next) {
     for (size_t slot = 0; slot <= kDecompositionSlot; ++slot) {
@@ -184,6 +186,11 @@ void OperatorTable::refresh_for(const Operator* op) {
     return;
   }
   for (OperatorTable* table : tables().all) table->refresh();
+}
+
+void OperatorTable::refresh_all() {
+  const std::scoped_lock lock(mutex());
+  refresh_for(nullptr);
 }
 
 void OperatorTable::count_patch(int change) {

@@ -90,6 +90,8 @@ struct OperatorTable {
   static uint64_t add(const Operator* op, const DispatchKey& key, const Handler& handler,
                       std::string origin);
   static void remove(const Operator* op, uint64_t id);
+  /// For when the first device opens, after which every call must find its device.
+  static void refresh_all();
   /// Counts a patch that starts or ends.
   void count_patch(int change);
 

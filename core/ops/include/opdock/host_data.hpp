@@ -5,7 +5,7 @@
 
 namespace opdock {
 
-/// A contiguous tensor with a copy of `count` elements.
+/// A contiguous tensor with a copy of `count` elements, on the default device.
 OPDOCK_API Tensor from_elements(const void* elements, size_t count, IntList sizes, DType dtype);
 
 template <class T>

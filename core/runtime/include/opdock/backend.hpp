@@ -23,7 +23,8 @@ struct Kernel {
   OpdockTypedKernel typed = nullptr;
   OpdockBoxedKernel boxed = nullptr;
   decltype(OpdockKernel::accepts) accepts = nullptr;
-  DTypeSet dtypes;
+  DTypeSet dtypes;    ///< what it serves, on its backend's default device
+  DTypeSet declared;  ///< what the plugin listed
   bool contiguous_only = false;
   bool wide_numbers = false;
   bool host_numbers = false;
@@ -55,6 +56,11 @@ class Backend {
     return found == kernels.end() ? nullptr : &found->second;
   }
 };
+
+/// The device on which a backend serves a call that was made on `device`.
+inline Device serving_device(const Backend& backend, Device device) {
+  return !device.is_host() && device.backend == backend.device.backend ? device : backend.device;
+}
 
 /// Loads and opens the plugin, unless that was done before with these options. A failure leaves
 /// nothing behind, and its message says why.

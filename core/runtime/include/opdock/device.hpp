@@ -121,6 +121,10 @@ OPDOCK_API Tensor allocate_tensor(IntList sizes, IntList strides, DType dtype, D
 /// It calls no operator, so no feature sees it and no kernel is needed.
 OPDOCK_API Tensor transfer(const RawTensor& tensor, Device device);
 
+/// A tensor over the memory of one of a Launch's arguments. One that was made for the call from a
+/// number lasts only as long as the launch.
+OPDOCK_API Tensor tensor_of(const OpdockTensor& argument);
+
 /// The most bytes that one temporary of a decomposition should take on the default device.
 OPDOCK_API int64_t scratch_budget();
 

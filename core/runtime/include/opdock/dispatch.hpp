@@ -13,11 +13,10 @@ struct HandlerBody;
 struct HandlerCell;
 
 /// The short way to an operator's preferred kernel. The router fills it on the first call, if that
-/// kernel is typed and needs nothing adapted.
+/// kernel is typed and needs nothing adapted, and no device has opened.
 struct alignas(64) Route {
   /// The DTypeSet that may take it. Set last, so that it publishes the rest.
   std::atomic<uint32_t> dtypes;
-  bool wide_numbers;
   OpdockTypedKernel kernel;
   OpdockCall call;
 
@@ -48,6 +47,26 @@ OPDOCK_API void dispatch(const Operator& op, KeySet keys, ListRef<ValueRef> args
 /// device or a backend lies the plugins' kernel.
 OPDOCK_API void redispatch(const Operator& op, ListRef<ValueRef> args, std::span<Value> results);
 
+/// Once a device has opened, it makes a call's device the default for a scope. It throws if the
+/// call mixes devices.
+class CallScope {
+ public:
+  /// `args` must be complete.
+  OPDOCK_API CallScope(const Operator& op, ListRef<ValueRef> args);
+  CallScope(const CallScope&) = delete;
+  CallScope& operator=(const CallScope&) = delete;
+  ~CallScope() {
+    thread_state.in_decomposition = in_decomposition_;
+    thread_state.device = device_;
+    thread_state.called = called_;
+  }
+
+ private:
+  bool in_decomposition_ = thread_state.in_decomposition;
+  Device device_ = thread_state.device;
+  const Operator* called_ = thread_state.called;
+};
+
 /// The next handler of a call. While this lives the handler does too, and the keys above its own
 /// are off. Its own key stays on, so the calls that it makes start there.
 class OPDOCK_API Stop {
@@ -61,6 +80,7 @@ class OPDOCK_API Stop {
   const HandlerBody& body() const { return *body_; }
 
  private:
+  CallScope scope_;
   const HandlerBody* body_;
   HandlerCell* cell_;
   KeySet included_;

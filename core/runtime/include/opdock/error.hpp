@@ -29,9 +29,12 @@ class OPDOCK_API Error : public std::exception {
   /// Starts the message with this operator's name, in place of any other. Each operator does so as
   /// the error passes through it, which leaves the one that the user called.
   void blame(std::string_view op);
+  /// The same, and later calls change nothing. For queued work, whose error surfaces elsewhere.
+  void blame_for_good(std::string_view op);
 
  private:
   ErrorCode code_;
+  bool settled_ = false;
   size_t prefix_ = 0;
   std::string text_;
 };

@@ -81,7 +81,7 @@ class [[nodiscard]] OPDOCK_API Library {
 /// may come from static destructors.
 OPDOCK_API Library& builtin_library();
 
-/// Whether a Library or a Patch serves this thread's calls in host memory in place of a plugin.
+/// Whether a Library or a Patch serves calls on this thread's default device in place of a plugin.
 OPDOCK_API bool has_cpp_kernel(const Operator& op);
 
 /// What runs at each key for this thread, patches included, and where it was written.

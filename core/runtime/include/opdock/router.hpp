@@ -19,8 +19,19 @@ struct Decision {
   Way way;
   const Backend* backend;  ///< null for kView and kNone
   bool pinned = false;
-  /// For kFallback and kNone: the primitives whose kernels would let the first backend decompose it.
+  /// For kFallback and kNone: the primitives whose kernels would let the first backend decompose
+  /// it.
   std::vector<const Operator*> missing = {};
+};
+
+/// What only the call itself can tell.
+class CallFit {
+ public:
+  /// Why the kernel cannot serve it, such as "does not accept this call", or else nothing.
+  virtual std::string objection(const Kernel& kernel) const = 0;
+
+ protected:
+  ~CallFit() = default;
 };
 
 /// Decides which backend serves each call, for one config. It lives until the process ends, and any
@@ -39,11 +50,14 @@ class OPDOCK_API Router {
   /// Makes every later call an error. `shutdown` calls it before the backends close.
   static void retire_all();
 
+  /// Sends every later launch through `select`.
+  static void drop_routes();
+
   /// The backends that loaded, in order of preference.
   std::span<const Backend* const> backends() const;
 
-  /// The backend that the operator is pinned to, or else the first.
-  const Backend& preferred(const Operator& op) const;
+  /// The backend that the operator is pinned to, or else the first that serves the device.
+  const Backend& preferred(const Operator& op, Device device) const;
 
   /// For a call that computes in `dtype` on `device`.
   Decision decide(const Operator& op, DType dtype, Device device) const;
@@ -51,20 +65,21 @@ class OPDOCK_API Router {
   /// Every operator that has fallen back so far, sorted by name.
   std::vector<Fallback> fallbacks() const;
 
-  /// How many calls of an operator that a plugin may have a kernel for have been decomposed instead.
+  /// How many calls of an operator that a plugin may have a kernel for have been decomposed
+  /// instead.
   uint64_t expansions(const Operator& op) const;
 
-  /// The kernel that serves a call, given its C arguments. It applies the fallback policy, and
-  /// throws if no backend accepts the call. It returns null if the operator is a composite that
-  /// should expand. `needs_strides` rules out kernels that take only contiguous tensors.
-  const Kernel* select(const Operator& op, DTypeSet dtypes, std::span<const OpdockValue> args,
-                       bool needs_strides) const;
+  /// The kernel that serves a call, or null if it should decompose. It applies the fallback policy,
+  /// and throws if no backend accepts the call. `may_decompose` does not bind a composite.
+  const Kernel* select(const Operator& op, DTypeSet dtypes, Device device, const CallFit& fit,
+                       bool may_decompose) const;
+
+  /// Whether every such call goes, as it is, to a kernel that has OPDOCK_KERNEL_WIDE_NUMBERS.
+  bool takes_wide_numbers(const Operator& op, DType dtype, Device device) const;
 
   /// The router for the decomposition of a composite: this one, unless the composite is pinned.
   const Router& inside(const Operator& composite) const;
 
-  /// The operator's entry in the table, decided now if no call has done that.
-  const Route& route(const Operator& op) const;
   /// The table that this thread should use. While it has a watcher, that is one with no routes.
   const RouteTable& table() const;
   /// A table with no routes and no router, which follows the process's.

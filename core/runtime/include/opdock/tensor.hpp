@@ -93,7 +93,7 @@ OPDOCK_API Tensor make_view(const RawTensor& base, IntList sizes, IntList stride
 /// A contiguous one.
 OPDOCK_API Tensor make_view(const RawTensor& base, IntList sizes, int64_t offset);
 
-/// A tensor with no elements. With no strides it is contiguous.
+/// A tensor with no elements, on the default device. With no strides it is contiguous.
 OPDOCK_API Tensor make_fake(SymIntList sizes, SymIntList strides, DType dtype);
 /// A fake tensor over the storage of `base`, which may be real.
 OPDOCK_API Tensor make_fake_view(const Tensor& base, SymIntList sizes, SymIntList strides,

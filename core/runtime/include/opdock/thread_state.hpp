@@ -28,6 +28,8 @@ struct ThreadState {
   KeySet excluded = {};
   KeySet current = {};  ///< the key whose handler is running, if any
   bool no_grad = false;
+  /// Inside Opdock's own decompositions, where any host tensor may join a call on a device.
+  bool in_decomposition = false;
   Device device = kNoDevice;
   const RouteTable* routes = nullptr;  ///< null to follow the process's
   const Patch* patches = nullptr;

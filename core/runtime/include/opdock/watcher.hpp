@@ -12,6 +12,7 @@ struct Launch {
   const Operator& op;  ///< for an in-place or `out=` call, the plain operator
   const Backend& backend;
   /// As the kernel gets them: promoted, broadcast and copied as it needs, with its outputs last.
+  /// On a device they still count int64 elements as such. `tensor_of` makes a Tensor of one.
   std::span<const OpdockValue> args;
   void (*kernel)(const void* context);
   const void* context;

@@ -1,6 +1,7 @@
 // From a call's checked arguments to its kernel.
 #pragma once
 
+#include <opdock/boxing.hpp>
 #include <opdock/call/operand.hpp>
 #include <opdock/router.hpp>
 
@@ -88,7 +89,7 @@ template <class... C>
 
 }  // namespace detail
 
-/// Runs the kernel that serves the call. False only for a composite that no kernel overrides.
+/// Runs the kernel that serves the call. False if the call should decompose instead.
 template <class... C>
 [[gnu::always_inline]] inline bool launch(const Operator& op, DTypeSet dtypes, bool has_work,
                                           C... args) {
@@ -107,6 +108,28 @@ template <class... C>
     finish_call(call, status);
   }
   return true;
+}
+
+/// Finishes a call for which `launch` gave false. `args` are the plain operator's, as they were
+/// given. The results have the strides that the kernel's would have. With `into`, the result is
+/// written there, and an undefined tensor stands in its place.
+OPDOCK_API void decompose_call(const Operator& op, const Tensor* into, ListRef<ValueRef> args,
+                               std::span<Value> results);
+
+template <class R, class... Args>
+[[gnu::noinline]] R decomposed(const Operator& op, const Tensor* into,
+                               std::type_identity_t<Args>... args) {
+  constexpr size_t kResults = Returned<R>::kTypes.size();
+  Value results[kResults > 0 ? kResults : 1];
+  decompose_call(op, into, {ValueRef(args)...}, {results, kResults});
+  return Returned<R>::take(results);
+}
+
+/// A factory's device is the first backend's, so that must have loaded before its keys are read.
+inline void load_backends() {
+  if (current_routes().router == nullptr) [[unlikely]] {
+    Router::current();
+  }
 }
 
 /// Puts a pinned composite's backend first while the composite expands.

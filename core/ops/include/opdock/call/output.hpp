@@ -1,5 +1,6 @@
 #pragma once
 
+#include <opdock/device.hpp>
 #include <opdock/shape/spec.hpp>
 
 #include <utility>
@@ -7,6 +8,9 @@
 namespace opdock::call {
 
 inline Tensor make(const shape::Spec<RawTensor>& spec) {
+  if (!thread_state.device.is_host()) [[unlikely]] {
+    return allocate_tensor(spec.sizes, spec.strides, spec.dtype, thread_state.device);
+  }
   return spec.strides.empty() ? allocate_tensor(spec.sizes, spec.dtype)
                               : allocate_tensor(spec.sizes, spec.strides, spec.dtype);
 }
@@ -23,8 +27,8 @@ inline Tensor make(const RawTensor& base, const shape::DetachedSpec<RawTensor>& 
   return detach_as(make(base, spec.view), spec.dtype);
 }
 
-/// Whether any byte between one's first and last element lies between the other's. It compares
-/// addresses, since two storages can borrow the same memory.
+/// Whether any byte between one's first and last element lies between the other's. On the host it
+/// compares addresses, since two storages can borrow the same memory.
 OPDOCK_API bool may_overlap(const RawTensor& a, const RawTensor& b);
 
 /// Throws unless an in-place or `out=` call can write such a result to `into`.
@@ -52,6 +56,12 @@ class Output {
     if (into_ == nullptr) return std::move(fresh_);
     if (fresh_.defined()) assign(*into_, fresh_);
     return std::move(narrowed_);
+  }
+
+  /// For a call that decomposes after all.
+  void discard() {
+    fresh_ = {};
+    narrowed_ = {};
   }
 
  protected:

@@ -30,7 +30,7 @@ class Pointwise : public Output {
     dtype_ = inputs[from]->dtype();
     if (promotion == shape::Promotion::kFloat) least = Category::kFloating;
     const DType result = promotion == shape::Promotion::kCompare ? kBool : dtype_;
-    bool plain = category(dtype_) >= least && first.dim() > 0;
+    bool plain = category(dtype_) >= least && first.dim() > 0 && thread_state.device.is_host();
     for (size_t i = 0; i < N; ++i) {
       plain = plain && inputs[i]->dtype() == (i < from ? kBool : dtype_) &&
               inputs[i]->is_contiguous() && (i == 0 || inputs[i]->sizes() == first.sizes());

@@ -8,7 +8,7 @@
 namespace opdock::shape {
 
 inline void require_host(const std::optional<Device>& device) {
-  if (!device || device->type == kDLCPU) return;
+  if (!device || device->type == kDLCPU || !device->is_host()) return;
   fail(ErrorCode::kUnsupported, "no backend serves DLPack device type {}; use the host",
        device->type);
 }
