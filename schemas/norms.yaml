@@ -8,6 +8,8 @@
   omit: [momentum]
   outputs: [out, save_mean, save_invstd]
   assumes: The parameters are vectors. They have the input's dtype, or float32 if that is a half type.
+  decompose: cpp
+  uses: [add, sub, mul, div, sqrt]
   derivative:
     input, weight, bias: >
       native_batch_norm_backward(grad, input, weight, running_mean, running_var, None, None, false,
@@ -44,6 +46,8 @@
   assumes: >
     The parameters are vectors. They have the input's dtype, or float32 if that is a half type. The
     statistics have the input's dtype or, beside a half type, float32. The input may be empty.
+  decompose: cpp
+  uses: &training_uses [sum.dim_IntList, add, sub, mul, div, sqrt, ne, where]
   derivative:
     input, weight, bias: >
       native_batch_norm_backward(grad, input, weight, None, None, save_mean, save_invstd, true, eps,
@@ -68,6 +72,8 @@
   outputs: [out, save_mean, save_invstd, running_mean_out, running_var_out]
   assumes: The same as for the `no_stats` form, and the running statistics are like the parameters.
   # The old running statistics may be overwritten by then. Where they count, the new ones equal them.
+  decompose: cpp
+  uses: *training_uses
   derivative:
     input, weight, bias: >
       native_batch_norm_backward(grad, input, weight, running_mean_out, running_var_out, save_mean,
@@ -115,6 +121,8 @@
     `grad_out` has the input's sizes and dtype, and may be empty. The weight and the two statistics
     that `train` picks are vectors of that dtype, or of float32 if it is a half type. The other two
     may be anything. An output with no elements needs no work.
+  decompose: cpp
+  uses: &arithmetic [sum.dim_IntList, add, sub, mul, div, sqrt]
   tolerance: {ulp: 4, tiny: 4, rule: batch_norm_backward}
   cases:
     - grad_out: [n, c, A]
@@ -155,6 +163,8 @@
   assumes: >
     `weight` and `bias` have the sizes `normalized_shape`, and the input's dtype, or float32 if that
     is a half type. `mean` and `rstd` are contiguous, and have the input's dtype or, beside a half type, float32.
+  decompose: cpp
+  uses: *arithmetic
   derivative:
     input, weight, bias: >
       native_layer_norm_backward(grad, input, normalized_shape, mean, rstd, weight, bias, wanted)
@@ -204,6 +214,8 @@
     `grad_out` has the input's sizes and dtype, and may be empty. `mean`, `rstd` and `weight` have
     the sizes that they have in `native_layer_norm`, and that dtype, or float32 if it is a half type.
     An output with no elements needs no work.
+  decompose: cpp
+  uses: *arithmetic
   tolerance: {ulp: 4, tiny: 4, rule: layer_norm_backward}
   cases:
     - grad_out: [A, n]

@@ -145,6 +145,8 @@
   variants: [out]
   assumes: >
     `self` has the dtype of `out`. `dim` counts from the front, and is 0 if `self` has no dimensions.
+  decompose: cpp
+  uses: [amax, sub.Tensor, exp, sum.dim_IntList, div.Tensor]
   derivative: {self: "_softmax_backward_data(grad, result, dim, self.dtype())"}
   tolerance: {ulp: 4, tiny: 1, rule: softmax, terms: "self.dim() > 0 ? self.size(dim) : 1"}
   cases:

@@ -8,6 +8,9 @@
   assumes: >
     One dtype. The input has a batch dimension, and may have no channels. Each list has one number
     for each spatial dimension. Half types accumulate in float32 or wider.
+  decompose: cpp
+  uses: [bmm, index_select, scatter_add, arange, add, mul]
+  costliest: bmm
   derivative:
     input, weight, bias: >
       convolution_backward(grad, input, weight, None, stride, padding, dilation, transposed,
@@ -102,6 +105,9 @@
   assumes: >
     The same as for `convolution`, and `grad_output` has the sizes of its result. An output with no
     elements needs no work. The batch may be empty.
+  decompose: cpp
+  uses: [bmm, index_select, scatter_add, arange, add, mul, sum.dim_IntList]
+  costliest: bmm
   tolerance:
     ulp: 4
     rule: magnitudes
@@ -199,6 +205,8 @@
   assumes: >
     `self` has 3 or 4 dimensions, and each list has two numbers. The last window may reach past the
     padding.
+  decompose: cpp
+  uses: [amax, index_select, arange, add, mul, rsub, eq, lt, where]
   derivative:
     self: >
       max_pool2d_with_indices_backward(grad, self, kernel_size, stride, padding, dilation, ceil_mode,
@@ -231,6 +239,8 @@
   assumes: >
     The same as for `max_pool2d_with_indices`, and `grad_output` and `indices` have the sizes of its
     results. The indices are int64. The kernel checks each.
+  decompose: cpp
+  uses: [scatter_add, amax, index_select, arange, add, mul, lt, where]
   tolerance: {ulp: 4, rule: magnitudes}
   cases:
     - grad_output: [n, c, (h + 1)/u + 1, w]
@@ -282,6 +292,8 @@
   variants: [out]
   assumes: >
     `self` has 3 or 4 dimensions, and is not empty.
+  decompose: cpp
+  uses: &adaptive_uses [sum.dim_IntList, index_select, arange, add, sub, mul, div, div_trunc, lt, where]
   derivative: {self: "_adaptive_avg_pool2d_backward(grad, self)"}
   tolerance: {ulp: 4, rule: magnitudes, terms: self.numel() / out.numel() + 1}
   cases:
@@ -303,6 +315,8 @@
   omit: [self]
   assumes: >
     `grad_output` has 3 or 4 dimensions, and the sizes of `out` but for the last two, which may be 0.
+  decompose: cpp
+  uses: *adaptive_uses
   tolerance: {ulp: 4, rule: magnitudes, terms: grad_output.numel() / out.numel() + 1}
   cases:
     - {grad_output: [n, c, p, q], self: [n, c, h, w], where: {p: 1..5, q: 1..7}}

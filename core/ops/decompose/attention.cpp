@@ -1,9 +1,12 @@
 #include <opdock/decompositions.hpp>
+#include <opdock/geometry.hpp>
 #include <opdock/shape/matmul.hpp>
 #include <opdock/shape/symbolic.hpp>
 #include <opdock/widened.hpp>
 
 #include <cmath>
+
+#include "tiles.hpp"
 
 namespace opdock {
 namespace {
@@ -29,8 +32,19 @@ Tensor scaled(const Tensor& products, std::optional<double> scale, SymInt width)
 }
 
 /// True where the key's position is not past the query's.
-Tensor causal_mask(SymInt queries, SymInt keys) {
-  return le(arange(keys), unsqueeze(arange(queries), 1));
+Tensor causal_mask(const decompose::Tile& queries, SymInt keys) {
+  return le(arange(keys), unsqueeze(arange(queries.begin, queries.begin + queries.size, 1), 1));
+}
+
+/// `mask` may be None.
+Tensor attend(Tensor scores, const Tensor& mask, const Tensor& values) {
+  if (mask.defined()) {
+    scores = add(scores, mask.dtype() == kBool ? where(mask, wrap(0.0), -HUGE_VAL) : widened(mask));
+  }
+  // A row of only -inf must not reach the softmax, whose NaN would spread to every gradient.
+  const Tensor open = any(ne(scores, -HUGE_VAL), -1, true);
+  const Tensor weights = _softmax(where(open, scores, 0), -1, false);
+  return where(open, matmul(weights, values), 0);
 }
 
 }  // namespace
@@ -42,17 +56,21 @@ Tensor decompose::scaled_dot_product_attention(const Tensor& query, const Tensor
   const auto operand = [&](const Tensor& tensor) {
     return enable_gqa ? for_each_head(widened(tensor), query) : widened(tensor);
   };
-  Tensor scores = scaled(opdock::matmul(widened(query), transpose(operand(key), -1, -2)), scale,
-                         sym_max(query.sym_size(-1), 1));
-
-  const Tensor mask = is_causal ? causal_mask(query.sym_size(-2), key.sym_size(-2)) : attn_mask;
-  if (mask.defined()) {
-    scores = add(scores, mask.dtype() == kBool ? where(mask, wrap(0.0), -HUGE_VAL) : mask);
-  }
-  // A row of only -inf must not reach the softmax, whose NaN would spread to every gradient.
-  const Tensor open = any(ne(scores, -HUGE_VAL), -1, true);
-  const Tensor weights = _softmax(where(open, scores, 0), -1, false);
-  const Tensor result = where(open, opdock::matmul(weights, operand(value)), 0);
+  const Tensor queries = widened(query);
+  const Tensor keys = transpose(operand(key), -1, -2);
+  const Tensor values = operand(value);
+  const SymInt scores_each =
+      product_of(query.sym_sizes().first(query.sym_sizes().size() - 2)) * key.sym_size(-2);
+  const auto tiles = tiles_of(query.sym_size(-2), scores_each * element_size(queries.dtype()));
+  const Tensor result = joined(tiles, -2, [&](const Tile& tile) {
+    Tensor mask = is_causal ? causal_mask(tile, key.sym_size(-2)) : attn_mask;
+    if (!tile.is_whole && attn_mask.defined() && mask.dim() > 1 && mask.sym_size(-2) != 1) {
+      mask = tile.of(mask, -2);
+    }
+    return attend(
+        scaled(opdock::matmul(tile.of(queries, -2), keys), scale, sym_max(query.sym_size(-1), 1)),
+        mask, values);
+  });
 
   // A view of the result may rely on the kernel's layout, which is contiguous or the query's.
   shape::Operand<shape::Symbolic> given_mask(attn_mask);
