@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(opdock VERSION 0.1.0 LANGUAGES C CXX)
 
 option(OPDOCK_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+set(OPDOCK_OPERATORS "" CACHE FILEPATH "Build only the operators in this list, from `opdock deps`")
 set(OPDOCK_LIBTORCH "" CACHE PATH "Where libtorch is installed, for the benchmarks")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -21,6 +22,16 @@ add_compile_options(-Wall -Wextra -Wshadow -fno-plt -fno-semantic-interposition)
 # more than the loop.
 set(OPDOCK_SHORT_LOOPS -fno-tree-vectorize $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>)
 add_link_options(LINKER:--as-needed)
+# With these, the code that only left-out operators call is dropped, and is no cause for a warning.
+set(OPDOCK_SELECTIVE_COMPILE_OPTIONS -ffunction-sections -fdata-sections -Wno-unused-function)
+set(OPDOCK_SELECTIVE_LINK_OPTIONS LINKER:--gc-sections)
+if(OPDOCK_OPERATORS)
+  if(NOT EXISTS "${OPDOCK_OPERATORS}")
+    message(FATAL_ERROR "OPDOCK_OPERATORS is ${OPDOCK_OPERATORS}, which is no file; write it with `opdock deps`")
+  endif()
+  add_compile_options(${OPDOCK_SELECTIVE_COMPILE_OPTIONS})
+  add_link_options(${OPDOCK_SELECTIVE_LINK_OPTIONS})
+endif()
 
 # The core looks for the built-in plugins in the folder `opdock` beside its own library.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -60,7 +71,9 @@ add_subdirectory(sdk/cli)
 add_subdirectory(sdk/demo)
 add_subdirectory(sdk/cmake)
 
-if(OPDOCK_TESTS)
+if(OPDOCK_TESTS AND OPDOCK_OPERATORS)
+  message(STATUS "Opdock: leaving out the tests, because they need every operator")
+elseif(OPDOCK_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()

@@ -13,6 +13,7 @@ add_library(opdock_generator STATIC
   fields.cpp
   library.cpp
   rule_calls.cpp
+  selection.cpp
   tolerance.cpp
   types.cpp
   uses.cpp)

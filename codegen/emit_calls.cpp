@@ -4,6 +4,7 @@
 #include "emit.hpp"
 #include "expression.hpp"
 #include "rule_calls.hpp"
+#include "selection.hpp"
 #include "types.hpp"
 
 namespace opdock::codegen {
@@ -167,7 +168,11 @@ std::string emit_calls(const Library& library, const Family& family) {
     out.add("#include <{}/shape/{}.hpp>", library.prefix, family.name);
   }
   for (const Entry& entry : family.entries) {
-    CallWriter(out, library, entry, family.name + ".cpp").write();
+    if (entry.built) {
+      CallWriter(out, library, entry, family.name + ".cpp").write();
+    } else {
+      write_left_out(out, entry);
+    }
   }
   return std::move(out).text();
 }

@@ -122,7 +122,7 @@ std::string emit_conformance(const Library& library) {
   out.add("namespace opdock::conformance::vocabulary {{\nnamespace {{");
   Words rows;
   for (const Entry* entry : entries_of(library)) {
-    if (!entry->has_kernel()) continue;
+    if (!entry->has_kernel() || !entry->built) continue;
     const std::string id = entry->signature.space + "_" + entry->signature.identifier();
     out.add("\n// {}", entry->signature.name());
     Words cases;

@@ -91,7 +91,7 @@ std::string emit_derivatives(const Library& library) {
     out.add("#include <{}/derive/{}.hpp>", library.prefix, family.name);
   }
   std::vector<const Entry*> entries = entries_of(library);
-  std::erase_if(entries, [](const Entry* entry) { return !entry->derivative; });
+  std::erase_if(entries, [](const Entry* entry) { return !entry->derivative || !entry->built; });
   out.add("\n#include <array>\n\nnamespace opdock {{\nnamespace {{");
   for (const Entry* entry : entries) emit_derivative(out, *entry);
   out.add("\n// Just after the operators, whose numbers it needs.");

@@ -36,6 +36,7 @@ std::string emit_c_kernels(const Library& library) {
     out.add("\n// {}", signature.text());
     out.add("typedef OpdockStatus (*{}_kernel){};", id, kernel_signature(*entry));
     out.add("static const OpdockSignature {} = {};", id, signature_initialiser(*entry));
+    out.add("enum {{ {}_built = {:d} }};", id, entry->built);
   }
   return std::move(out).text();
 }
@@ -50,9 +51,10 @@ std::string emit_plugin_operators(const Library& library) {
       types.push_back(fmt::format("{} /*{}*/", parameter.plugin_type, parameter.name));
     }
     out.add("\nnamespace opdock::plugin::{} {{", entry->signature.space);
-    out.add("inline constexpr Op<{}> {}{{\n    {},\n    {{{}}}}};\n}}", fmt::join(types, ", "),
-            entry->signature.identifier(), signature_initialiser(*entry),
-            plugin_dtypes(entry->dtypes));
+    out.add("inline constexpr {0}<{1}> {2}{{{5}\n    {3},\n    {{{4}}}{6}}};\n}}",
+            entry->built ? "Op" : "LeftOut", fmt::join(types, ", "), entry->signature.identifier(),
+            signature_initialiser(*entry), plugin_dtypes(entry->dtypes), entry->built ? "" : "{",
+            entry->built ? "" : "}");
   }
   return std::move(out).text();
 }
@@ -63,7 +65,7 @@ std::string emit_pointwise_list(const Library& library) {
   out.add("// Define OPDOCK_POINTWISE(op, name, parameters, ...) and include this file. The last");
   out.add("// argument is the operator's definition, in terms of the parameters.");
   for (const Entry* entry : entries_of(library)) {
-    if (!entry->is_pointwise()) continue;
+    if (!entry->is_pointwise() || !entry->built) continue;
     const Signature& signature = entry->signature;
     out.add("OPDOCK_POINTWISE({}::{}, {}, (auto {}), {})", signature.space, signature.identifier(),
             signature.function, fmt::join(definition_parameters(*entry), ", auto "),

@@ -79,7 +79,9 @@ std::string emit_schemas(const Library& library) {
   for (const Entry* entry : entries_of(library)) {
     for (const Overload& overload : entry->overloads) {
       const auto address = [&](const std::string& name) {
-        return name.empty() ? "nullptr" : "&" + cpp_namespace(overload.signature) + "::" + name;
+        return name.empty() || !entry->built
+                   ? "nullptr"
+                   : "&" + cpp_namespace(overload.signature) + "::" + name;
       };
       out.add("  call::define({}, {}, {}, {});", operator_object(overload.signature),
               typed_function(overload), address(expand_function(*entry, overload)),

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "emit.hpp"
+#include "selection.hpp"
 
 namespace opdock::codegen {
 namespace {
@@ -43,9 +44,15 @@ void generate(const Library& library, const fs::path& folder) {
 }  // namespace opdock::codegen
 
 int main(int argc, char** argv) try {
-  if (argc < 4) opdock::fail("usage: opdock-codegen PREFIX FOLDER SCHEMA.yaml...");
   using namespace opdock::codegen;
-  generate(read_library(argv[1], {argv + 3, argv + argc}), argv[2]);
+  const char* only = argc > 2 && std::string_view(argv[1]) == "--only" ? argv[2] : nullptr;
+  const int first = only != nullptr ? 3 : 1;
+  if (argc < first + 3) {
+    opdock::fail("usage: opdock-codegen [--only LIST] PREFIX FOLDER SCHEMA.yaml...");
+  }
+  Library library = read_library(argv[first], {argv + first + 2, argv + argc});
+  if (only != nullptr) select_operators(library, only);
+  generate(library, argv[first + 1]);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

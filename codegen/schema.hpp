@@ -91,6 +91,7 @@ struct Entry {
   int derivative_line = 0;
   std::optional<Tolerance> tolerance = {};  ///< none for results that must be exact
   std::vector<Case> cases = {};
+  bool built = true;      ///< false if a selective build leaves it out
   std::string host = {};  ///< for a host op, why it has no decomposition
   // As written:
   std::vector<YamlNode> listed_uses = {};

@@ -2,6 +2,7 @@ find_package(miniz REQUIRED GLOBAL)
 find_package(nlohmann_json 3.11 REQUIRED)
 
 add_library(opdock_model SHARED
+  dependencies.cpp
   file_kind.cpp
   json.cpp
   mapped_file.cpp

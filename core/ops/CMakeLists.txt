@@ -1,5 +1,5 @@
 file(GLOB schemas CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schemas/*.yaml)
-opdock_generate(opdock ${schemas})
+opdock_generate(opdock ${schemas} ONLY "${OPDOCK_OPERATORS}")
 file(GLOB families CONFIGURE_DEPENDS decompose/*.cpp derive/*.cpp)
 
 add_library(opdock_ops SHARED

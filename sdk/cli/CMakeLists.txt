@@ -4,6 +4,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 
 add_executable(opdock_cli
   conform_command.cpp
+  deps_command.cpp
   main.cpp
   ops_command.cpp
   plugins_command.cpp

@@ -12,6 +12,7 @@
 #include <cstring>
 
 #include "conform_command.hpp"
+#include "deps_command.hpp"
 #include "ops_command.hpp"
 #include "plugins_command.hpp"
 #include "run_command.hpp"
@@ -125,6 +126,18 @@ CLI::App& add_conform(CLI::App& app, ConformOptions& options) {
   return conform;
 }
 
+CLI::App& add_deps(CLI::App& app, DepsOptions& options) {
+  CLI::App& deps = add_command(app, "deps", "List the operators that models can reach",
+                               "deps model.pt2 > operators.txt");
+  deps.add_option("model", options.models, "The .pt2 files")->type_name("FILE");
+  deps.add_flag("--derivatives", options.derivatives, "Add what their gradients need");
+  deps.add_option("--op", options.ops, "Operators that the program calls too; may be repeated")
+      ->type_name("GLOB")
+      ->allow_extra_args(false);
+  add_text(deps, "--program", "NAME", options.program, "The program, if the files have several");
+  return deps;
+}
+
 void require_command(const CLI::App& app) {
   std::vector<std::string> names;
   for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
@@ -155,6 +168,9 @@ int dispatch(int argc, char** argv) {
   add_text(ops, "glob", "GLOB", pattern, "Only these operators");
   CLI::App& conform = add_conform(app, conform_options);
   SharedFlags flags;
+  DepsOptions deps_options;
+  CLI::App& deps = add_deps(app, deps_options);
+  add_shared(deps, flags);
   for (CLI::App* each : {&app, &run, &plugins, &ops, &conform}) add_shared(*each, flags);
   // Left out of conform's help, and parsed only to say why they are refused.
   for (const char* flag : {"--backend", "--fallback"}) conform.get_option(flag)->group("");
@@ -185,6 +201,7 @@ int dispatch(int argc, char** argv) {
   conform_options.run.config_file = flags.config;
   run_options.json = conform_options.json = flags.json;
   if (run.parsed()) return run_model(config, run_options);
+  if (deps.parsed()) return run_deps(config, deps_options, flags.json);
   if (plugins.parsed()) return run_plugins(config, flags.json);
   if (ops.parsed()) return run_ops(config, pattern, flags.json);
   return run_conform(config, conform_options);

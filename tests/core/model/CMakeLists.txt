@@ -6,7 +6,7 @@ target_compile_definitions(opdock_fixtures
 target_link_libraries(opdock_fixtures PRIVATE miniz::miniz opdock_test_support)
 
 opdock_add_test(model_test
-  SOURCES graph_test.cpp model_test.cpp refusal_test.cpp safetensors_test.cpp
+  SOURCES dependencies_test.cpp graph_test.cpp model_test.cpp refusal_test.cpp safetensors_test.cpp
   LIBRARIES opdock::opdock opdock_fixtures)
 if(TARGET onednn_plugin)
   target_compile_definitions(model_test PRIVATE WITH_ONEDNN)

@@ -98,11 +98,9 @@ bool matches(const Operator& op, const char* pattern) {
   return std::regex_match(std::string(op.name()), std::regex(pattern));
 }
 
-// Windows and norms need no second derivative, so their backward kernels need no first.
-int required_order(const Operator& op) {
-  if (!matches(op, ".*(conv|pool|_norm).*")) return 2;
-  return matches(op, ".*_backward.*") ? 0 : 1;
-}
+// A norm's backward takes saved statistics for functions of its input, which differences do not.
+// The second derivative of the norm checks it.
+int required_order(const Operator& op) { return matches(op, ".*_norm_backward") ? 0 : 2; }
 
 std::vector<size_t> differentiable_positions(const Call& call) {
   std::vector<size_t> positions;

@@ -12,4 +12,8 @@ struct Op {
   DTypes dtypes;  ///< every dtype that the operator is defined for
 };
 
+/// One that a selective build of Opdock leaves out.
+template <class... Args>
+struct LeftOut : Op<Args...> {};
+
 }  // namespace opdock::plugin

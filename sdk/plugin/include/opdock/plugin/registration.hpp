@@ -127,6 +127,13 @@ class Plugin {
     return *this;
   }
 
+  /// Adds nothing, so that the compiler drops the kernel.
+  template <class... Args, class F>
+  Plugin& impl(const LeftOut<Args...>& /*op*/, const F& /*kernel*/,
+               const std::type_identity_t<Accepts<Args...>>& /*accepts*/ = {}) {
+    return *this;
+  }
+
   /// Defines the plugin's own operators, from `opdock_NAME_schemas`. Their kernels come after it.
   Plugin& define(const OpdockSchemas& schemas) {
     if (!OPDOCK_HAS(OpdockHost, host_, define_operators)) {
