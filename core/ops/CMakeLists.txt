@@ -1,5 +1,8 @@
 file(GLOB schemas CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schemas/*.yaml)
-opdock_generate(opdock ${schemas} ONLY "${OPDOCK_OPERATORS}")
+if(OPDOCK_OPERATORS)
+  set(only ONLY ${OPDOCK_OPERATORS})
+endif()
+opdock_generate(opdock ${schemas} ${only})
 file(GLOB families CONFIGURE_DEPENDS decompose/*.cpp derive/*.cpp)
 
 add_library(opdock_ops SHARED

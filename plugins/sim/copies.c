@@ -24,5 +24,5 @@ static OpdockStatus copy(OpdockCall* call, const OpdockTensor* src, const Opdock
 }
 
 void add_copies(Registry* registry) {
-  add_kernel(registry, kAll, (OpdockKernel){OPDOCK_TYPED_KERNEL(aten_copy, copy)});
+  add_kernel(registry, kAll, (OpdockKernel){KERNEL(aten_copy, copy)});
 }

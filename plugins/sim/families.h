@@ -24,6 +24,9 @@ typedef struct Registry {
   int left_out;
 } Registry;
 
+/* Starts an OpdockKernel. It has no function if a selective build leaves the operator out. */
+#define KERNEL(op, function) OPDOCK_TYPED_KERNEL(op, opdock_##op##_built ? (function) : NULL)
+
 /* Adds a kernel for those of `dtypes` that the device has. */
 void add_kernel(Registry* registry, unsigned dtypes, OpdockKernel kernel);
 

@@ -174,9 +174,9 @@ static OpdockStatus scatter_reduce(OpdockCall* call, const OpdockTensor* self, i
 }
 
 void add_indexing(Registry* registry) {
-  add_kernel(registry, kAll, (OpdockKernel){OPDOCK_TYPED_KERNEL(aten_gather, gather)});
-  add_kernel(registry, kAll, (OpdockKernel){OPDOCK_TYPED_KERNEL(aten_index_select, index_select)});
-  add_kernel(registry, kAll, (OpdockKernel){OPDOCK_TYPED_KERNEL(aten_scatter_src, scatter)});
+  add_kernel(registry, kAll, (OpdockKernel){KERNEL(aten_gather, gather)});
+  add_kernel(registry, kAll, (OpdockKernel){KERNEL(aten_index_select, index_select)});
+  add_kernel(registry, kAll, (OpdockKernel){KERNEL(aten_scatter_src, scatter)});
   add_kernel(registry, kBools | kIntegers | 1 << kFloat32 | 1 << kFloat64,
-             (OpdockKernel){OPDOCK_TYPED_KERNEL(aten_scatter_reduce_two, scatter_reduce)});
+             (OpdockKernel){KERNEL(aten_scatter_reduce_two, scatter_reduce)});
 }

@@ -69,5 +69,5 @@ static OpdockStatus bmm(OpdockCall* call, const OpdockTensor* self, const Opdock
 }
 
 void add_matmul(Registry* registry) {
-  add_kernel(registry, kNumbers, (OpdockKernel){OPDOCK_TYPED_KERNEL(aten_bmm, bmm)});
+  add_kernel(registry, kNumbers, (OpdockKernel){KERNEL(aten_bmm, bmm)});
 }

@@ -64,7 +64,7 @@ static int count_names(const char* list, const char* wanted) {
 void add_kernel(Registry* registry, unsigned dtypes, OpdockKernel kernel) {
   const int mentions = count_names(registry->without, kernel.signature->op);
   registry->left_out += mentions;
-  if (mentions > 0) return;
+  if (mentions > 0 || kernel.typed == NULL) return;
 
   const Options* options = &registry->sim->options;
   DLDataType list[kDTypeCount];

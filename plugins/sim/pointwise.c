@@ -154,8 +154,8 @@ static OpdockStatus where(OpdockCall* call, const OpdockTensor* condition, const
   do {                                                                                 \
     static Formula formula = {__VA_ARGS__};                                            \
     add_kernel(registry, dtypes,                                                       \
-               (OpdockKernel){OPDOCK_TYPED_KERNEL(op, kernel),                         \
-                              .flags = OPDOCK_KERNEL_WIDE_NUMBERS, .data = &formula}); \
+               (OpdockKernel){KERNEL(op, kernel), .flags = OPDOCK_KERNEL_WIDE_NUMBERS, \
+                              .data = &formula});                                      \
   } while (0)
 
 void add_pointwise(Registry* registry) {
@@ -177,5 +177,5 @@ void add_pointwise(Registry* registry) {
   ADD(aten_eq_Tensor, binary, kAll, .floats = eq_floats, .integers = eq_integers);
   ADD(aten_bitwise_and_Tensor, binary, kBools | kIntegers, .integers = and_integers);
   ADD(aten_bitwise_xor_Tensor, binary, kBools | kIntegers, .integers = xor_integers);
-  add_kernel(registry, kAll, (OpdockKernel){OPDOCK_TYPED_KERNEL(aten_where_self, where)});
+  add_kernel(registry, kAll, (OpdockKernel){KERNEL(aten_where_self, where)});
 }

@@ -39,6 +39,5 @@ static OpdockStatus random_bits(OpdockCall* call, int64_t key, int64_t counter,
 }
 
 void add_random(Registry* registry) {
-  add_kernel(registry, 1 << kInt32,
-             (OpdockKernel){OPDOCK_TYPED_KERNEL(core_random_bits, random_bits)});
+  add_kernel(registry, 1 << kInt32, (OpdockKernel){KERNEL(core_random_bits, random_bits)});
 }

@@ -125,7 +125,7 @@ static OpdockStatus cumsum(OpdockCall* call, const OpdockTensor* self, int64_t d
 }
 
 void add_reductions(Registry* registry) {
-  add_kernel(registry, kAll, (OpdockKernel){OPDOCK_TYPED_KERNEL(aten_sum_dim_IntList, sum)});
-  add_kernel(registry, kAll, (OpdockKernel){OPDOCK_TYPED_KERNEL(aten_amax, amax)});
-  add_kernel(registry, kNumbers, (OpdockKernel){OPDOCK_TYPED_KERNEL(aten_cumsum, cumsum)});
+  add_kernel(registry, kAll, (OpdockKernel){KERNEL(aten_sum_dim_IntList, sum)});
+  add_kernel(registry, kAll, (OpdockKernel){KERNEL(aten_amax, amax)});
+  add_kernel(registry, kNumbers, (OpdockKernel){KERNEL(aten_cumsum, cumsum)});
 }

@@ -81,6 +81,6 @@ static OpdockStatus topk(OpdockCall* call, const OpdockTensor* self, int64_t k, 
 }
 
 void add_sorting(Registry* registry) {
-  add_kernel(registry, kAll, (OpdockKernel){OPDOCK_TYPED_KERNEL(core_argsort, argsort)});
-  add_kernel(registry, kNumbers, (OpdockKernel){OPDOCK_TYPED_KERNEL(aten_topk, topk)});
+  add_kernel(registry, kAll, (OpdockKernel){KERNEL(core_argsort, argsort)});
+  add_kernel(registry, kNumbers, (OpdockKernel){KERNEL(aten_topk, topk)});
 }
