@@ -18,7 +18,8 @@ Tensor decompose::any_dim(const Tensor& self, int64_t dim, bool keepdim) {
 }
 
 Tensor decompose::softmax_int(const Tensor& self, int64_t dim, std::optional<DType> dtype) {
-  return dtype ? _softmax(to(self, *dtype), dim, false) : _softmax(self, dim, false);
+  return dtype ? opdock::_softmax(to(self, *dtype), dim, false)
+               : opdock::_softmax(self, dim, false);
 }
 
 Tensor decompose::_softmax_backward_data(const Tensor& grad_output, const Tensor& output,
