@@ -20,7 +20,8 @@ TensorMeta meta_of(const Tensor& tensor) {
           {sizes.begin(), sizes.end()},
           {strides.begin(), strides.end()},
           tensor.sym_storage_offset(),
-          tensor.is_wrapped_number()};
+          tensor.is_wrapped_number(),
+          tensor.device()};
 }
 
 bool is_symbolic(const TensorMeta& meta) {

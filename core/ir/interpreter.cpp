@@ -1,3 +1,4 @@
+#include <opdock/device.hpp>
 #include <opdock/fail.hpp>
 #include <opdock/ir/interpreter.hpp>
 #include <opdock/ir/layout.hpp>
@@ -22,11 +23,30 @@ struct Step {
   /// The positions of the arguments that each run fills in.
   std::vector<size_t> filled;
   bool checks_results = false;  ///< some are numbers or lists
+  /// Where it made its result, if that was not the inputs' device, which a run may change.
+  std::optional<Device> elsewhere;
   std::vector<ValueId> restrided;
   std::vector<ValueId> freed;
 };
 
-Step make_step(const Graph& graph, const Aliases& aliases, const Node& node) {
+/// That of the first input that is on one.
+Device recorded_device(const Graph& graph) {
+  for (const ValueId id : graph.inputs()) {
+    const std::optional<TensorMeta>& meta = graph[id].meta;
+    if (meta && !meta->device.is_host()) return meta->device;
+  }
+  return kHost;
+}
+
+/// Where a run's factories put their tensors.
+Device device_for(TensorList inputs) {
+  for (const Tensor& input : inputs) {
+    if (!input.is_on_host()) return input.device();
+  }
+  return inputs.empty() ? thread_state.device : kHost;
+}
+
+Step make_step(const Graph& graph, const Aliases& aliases, const Node& node, Device home) {
   Step step;
   step.node = &node;
   step.op = node.op;
@@ -40,7 +60,9 @@ Step make_step(const Graph& graph, const Aliases& aliases, const Node& node) {
   }
   step.checks_results = !node.op->schema().other_results.empty() && !is_size_operator(*node.op);
   for (const ValueId id : node.results) {
-    if (aliases.base(id) == id && aliases.layout_matters(id) && graph[id].meta) {
+    const std::optional<TensorMeta>& meta = graph[id].meta;
+    if (meta && meta->device != home) step.elsewhere = meta->device;
+    if (aliases.base(id) == id && aliases.layout_matters(id) && meta) {
       step.restrided.push_back(id);
     }
   }
@@ -95,6 +117,7 @@ class Frame {
     for (const size_t position : step.filled) args_[position] = argument(node.operands[position]);
     set_no_grad(node.no_grad);
     const size_t first = node.results.empty() ? 0 : index(node.results.front());
+    const UseDevice there(step.elsewhere.value_or(thread_state.device));
     step.op->call({args_, step.args.size()}, std::span(slots_).subspan(first));
     tensors_.clear();
     sizes_.clear();
@@ -179,8 +202,9 @@ struct Interpreter::Program {
   Program(Graph source, std::string_view noun)
       : graph(std::move(source)), aliases(graph), admission(graph, aliases, noun) {
     steps.reserve(graph.nodes().size());
+    const Device home = recorded_device(graph);
     for (const Node& node : graph.nodes()) {
-      steps.push_back(make_step(graph, aliases, node));
+      steps.push_back(make_step(graph, aliases, node, home));
       most_tensors = std::max(most_tensors, items_in<ValueList>(node));
       most_sizes = std::max(most_sizes, items_in<SizeList>(node));
     }
@@ -220,6 +244,7 @@ struct Interpreter::Program {
 
   std::vector<Value> run(TensorList inputs, const Observer& observer) const {
     Frame frame(graph, admission.admit(inputs), most_tensors, most_sizes);
+    const UseDevice there(device_for(inputs));
     const std::span<const Admission::Source> sources = admission.sources();
     for (size_t i = 0; i < sources.size(); ++i) {
       frame.slot(sources[i].id) = Value(admission.given(i, inputs));

@@ -1,3 +1,4 @@
+#include <opdock/device.hpp>
 #include <opdock/ir/layout.hpp>
 
 #include <opdock/call/output.hpp>
@@ -41,6 +42,7 @@ Tensor with_layout(const Tensor& tensor, const TensorMeta& meta, bool exact) {
   }
   if (same || equal(tensor.sym_numel(), 0)) return tensor;
 
+  const UseDevice there(tensor.device());
   // With no write, so that a trace of this stays free of layout.
   if (!exact) return copy(empty_strided(meta.sizes, meta.strides, tensor.dtype()), tensor);
   if (meta.offset == 0) {

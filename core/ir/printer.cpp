@@ -1,5 +1,6 @@
 #include <opdock/describe.hpp>
 #include <opdock/describe_symbolic.hpp>
+#include <opdock/device.hpp>
 #include <opdock/fail.hpp>
 #include <opdock/ir/printer.hpp>
 #include <opdock/shape_env.hpp>
@@ -64,9 +65,7 @@ std::string literal_text(const ValueRef& value) {
     case Type::kLayout:
       return "strided";
     case Type::kDevice:
-      if (value.device() == kHost) return "cpu";
-      return fmt::format("device({}, {})", static_cast<int>(value.device().type),
-                         value.device().index);
+      return describe(value.device());
     case Type::kMemoryFormat:
       return kFormats[static_cast<size_t>(value.memory_format())];
     default:

@@ -1,9 +1,11 @@
 #include <opdock/describe.hpp>
+#include <opdock/device.hpp>
 #include <opdock/fail.hpp>
 #include <opdock/ir/aliases.hpp>
 #include <opdock/ir/interpreter.hpp>
 #include <opdock/log.hpp>
 #include <opdock/model.hpp>
+#include <opdock/ops.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -72,15 +74,20 @@ struct Model::State {
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   bool has_state = false;
+  Device device = default_device();
   std::mutex turn;
 };
 
-Model Model::load(const std::filesystem::path& file, std::string_view program) try {
-  Model model(std::make_unique<State>(pt2::import_program(file, program)));
-  warn_of_unused_inputs(model.graph());
-  return model;
-} catch (const Error& error) {
-  fail(error.code(), "{}: {}", file.string(), error.what());
+Model Model::load(const std::filesystem::path& file, std::string_view program) {
+  // It also loads the backends, which may define operators that the model calls.
+  const UseDevice there(default_device());
+  try {
+    Model model(std::make_unique<State>(pt2::import_program(file, program)));
+    warn_of_unused_inputs(model.graph());
+    return model;
+  } catch (const Error& error) {
+    fail(error.code(), "{}: {}", file.string(), error.what());
+  }
 }
 
 Model::Model(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -91,12 +98,27 @@ Model::~Model() = default;
 std::span<const Port> Model::inputs() const { return state_->inputs; }
 std::span<const Port> Model::outputs() const { return state_->outputs; }
 bool Model::has_state() const { return state_->has_state; }
+Device Model::device() const { return state_->device; }
 const ir::Graph& Model::graph() const { return state_->interpreter.graph(); }
 
 std::vector<Tensor> Model::run(TensorList inputs, const ir::Observer& observer) const {
   std::unique_lock lock(state_->turn, std::defer_lock);
   if (has_state()) lock.lock();
-  return state_->interpreter(inputs, observer);
+  const UseDevice there(device());
+  const auto is_elsewhere = [&](const Tensor& input) {
+    return input.defined() && input.device() != device();
+  };
+  if (std::ranges::none_of(inputs, is_elsewhere)) return state_->interpreter(inputs, observer);
+
+  std::vector<Tensor> moved(inputs.begin(), inputs.end());
+  for (Tensor& input : moved) {
+    if (is_elsewhere(input)) input = to(input, device(), input.dtype());
+  }
+  std::vector<Tensor> results = state_->interpreter(moved, observer);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (state_->inputs[i].written && is_elsewhere(inputs[i])) copy_(inputs[i], moved[i]);
+  }
+  return results;
 }
 
 NamedTensors Model::run_named(const NamedTensors& inputs) const {

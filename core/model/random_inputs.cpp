@@ -1,3 +1,4 @@
+#include <opdock/device.hpp>
 #include <opdock/ir/aliases.hpp>
 #include <opdock/model.hpp>
 #include <opdock/ops.hpp>
@@ -60,6 +61,7 @@ Tensor random_input(const Port& port, int64_t bound) {
 }  // namespace
 
 std::vector<Tensor> random_inputs(const Model& model) {
+  const UseDevice on_host(kHost);  // a device may lack float64
   const IndexBounds bounds(model.graph());
   std::vector<Tensor> inputs;
   inputs.reserve(model.inputs().size());

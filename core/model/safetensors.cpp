@@ -90,8 +90,8 @@ void write_safetensors(const std::filesystem::path& file, const NamedTensors& te
       if (name == kMetadataKey) fail("the format reserves the name \"{}\"; choose another", name);
       if (element_size(tensor.dtype()) != width) continue;
       const auto bytes = static_cast<size_t>(tensor.numel() * width);
-      parts.emplace_back(static_cast<const char*>(dense.emplace_back(contiguous(tensor)).data()),
-                         bytes);
+      dense.push_back(contiguous(to(tensor, kHost, tensor.dtype())));
+      parts.emplace_back(static_cast<const char*>(dense.back().data()), bytes);
       entries.push_back(fmt::format(R"({}:{{"dtype":"{}","shape":{},"data_offsets":[{},{}]}})",
                                     json_quoted(name),
                                     kDTypeNames[static_cast<size_t>(tensor.dtype())],

@@ -1,5 +1,6 @@
 #include <opdock/agreement.hpp>
 #include <opdock/describe.hpp>
+#include <opdock/device.hpp>
 
 #include <fmt/format.h>
 
@@ -43,6 +44,8 @@ Agreement compare(const Tensor& actual, const Tensor& expected, std::optional<do
             fmt::format("it is {}, and {} was expected", describe(actual), describe(expected)),
             false};
   }
+  if (!actual.is_on_host()) return compare(transfer(actual, kHost), expected, tolerance);
+  if (!expected.is_on_host()) return compare(actual, transfer(expected, kHost), tolerance);
   const double share = tolerance.value_or(default_tolerance(expected.dtype()));
   Agreement result;
   Dims index(expected.sizes().size(), 0);

@@ -1,5 +1,7 @@
 #include "pt2/literals.hpp"
 
+#include <opdock/device.hpp>
+
 #include <algorithm>
 #include <limits>
 
@@ -86,8 +88,11 @@ bool is_symbolic(const Json& meta) {
 
 ir::TensorMeta read_meta(const Json& meta) {
   read_layout(meta["layout"]);
-  return {read_dtype(meta["dtype"]), read_sym_ints(meta["sizes"]), read_sym_ints(meta["strides"]),
-          read_size(meta["storage_offset"]["as_int"])};
+  return {.dtype = read_dtype(meta["dtype"]),
+          .sizes = read_sym_ints(meta["sizes"]),
+          .strides = read_sym_ints(meta["strides"]),
+          .offset = read_size(meta["storage_offset"]["as_int"]),
+          .device = default_device()};
 }
 
 Value read_literal(const Json& member) {
@@ -105,7 +110,7 @@ Value read_literal(const Json& member) {
   if (kind == "as_scalar_type") return Value(read_dtype(member));
   if (kind == "as_layout") return Value(read_layout(member));
   if (kind == "as_memory_format") return Value(read_memory_format(member));
-  if (kind == "as_device") return Value(kHost);
+  if (kind == "as_device") return Value(default_device());
   fail(ErrorCode::kUnsupported, "values of the kind \"{}\" are not supported; rewrite this call",
        kind);
 }

@@ -16,7 +16,7 @@ std::string foreign_dtype_name(const Json& code);
 bool is_symbolic(const Json& meta);
 ir::TensorMeta read_meta(const Json& meta);
 
-/// The member of an Argument union that refers to no tensor. Every device becomes the host.
+/// The member of an Argument union that refers to no tensor. Every device becomes the default one.
 Value read_literal(const Json& member);
 
 }  // namespace opdock::pt2

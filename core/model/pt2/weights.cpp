@@ -1,5 +1,7 @@
 #include "pt2/weights.hpp"
 
+#include <opdock/device.hpp>
+
 #include <algorithm>
 
 #include "file_kind.hpp"
@@ -61,7 +63,14 @@ Tensor Weights::load(std::string_view group, const Json& entry) {
         entry.key());
   }
   Tensor& base = payload.bases[meta.dtype];
-  if (!base.defined()) base = whole(payload.memory, meta.dtype);
+  if (!base.defined()) {
+    base = whole(payload.memory, meta.dtype);
+    try {
+      if (!meta.device.is_host()) base = transfer(base, meta.device);
+    } catch (const Error& error) {
+      fail(error.code(), "the weight \"{}\": {}", entry.key(), error.what());
+    }
+  }
   try {
     return make_view(base, SymIntList(meta.sizes).bits(), SymIntList(meta.strides).bits(),
                      meta.offset.bits());

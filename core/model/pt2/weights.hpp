@@ -7,7 +7,8 @@
 
 namespace opdock::pt2 {
 
-/// The parameters, buffers and constants of a program, as tensors over the archive's memory.
+/// The parameters, buffers and constants of a program, as tensors over the archive's memory or
+/// as copies on the default device.
 class Weights {
  public:
   explicit Weights(const Archive& archive);

@@ -113,7 +113,8 @@ class FunctionNode final : public Node {
     std::vector<Tensor> grads(step.grads.begin(), step.grads.end() - 1);
     for (size_t i = 0; i < grads.size(); ++i) {
       if (grads[i].defined() || !outlines_[i].defined()) continue;
-      grads[i] = zeros(outlines_[i].sym_sizes(), outlines_[i].dtype());
+      grads[i] = zeros(outlines_[i].sym_sizes(), outlines_[i].dtype(), std::nullopt,
+                       outlines_[i].device());
     }
     std::vector<Tensor> gradients = backward_(context, grads);
     if (gradients.size() != inputs().size()) {

@@ -39,7 +39,11 @@ Tensor sum_to(const Tensor& gradient, const Outline& input) {
 
 void fit_gradient(Tensor& gradient, const Outline& input) {
   if (gradient.sym_sizes().bits() != input.sym_sizes().bits()) gradient = sum_to(gradient, input);
-  if (gradient.dtype() != input.dtype()) gradient = to(gradient, input.dtype());
+  if (input.device() != gradient.device() && input.device() != kNoDevice) {
+    gradient = to(gradient, input.device(), input.dtype());
+  } else if (gradient.dtype() != input.dtype()) {
+    gradient = to(gradient, input.dtype());
+  }
 }
 
 }  // namespace opdock::autograd

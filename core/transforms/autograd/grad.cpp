@@ -40,7 +40,7 @@ Tensor seed_for(const Tensor& output, const Tensor& given, size_t position) {
     fail("output {} is {} and its gradient is {}; their sizes must match", position,
          describe_shape(output.RawTensor::sizes()), describe_shape(given.RawTensor::sizes()));
   }
-  return to(given, output.dtype());
+  return to(given, output.device(), output.dtype());
 }
 
 std::vector<Tensor> seeds_for(TensorList outputs, const std::vector<Tensor>& given) {

@@ -113,7 +113,7 @@ class Node {
   /// The sizes and dtype of a tensor or None, which take `bytes_for_outline(tensor)`.
   Outline keep_outline(const Tensor& tensor) {
     if (!tensor.defined()) return {};
-    return {keep(tensor.sym_sizes()), tensor.dim(), tensor.dtype()};
+    return {keep(tensor.sym_sizes()), tensor.dim(), tensor.dtype(), tensor.device()};
   }
   static size_t bytes_for_outline(const Tensor& tensor) {
     return tensor.defined() ? bytes_for(tensor.sym_sizes()) : 0;

@@ -1,5 +1,6 @@
 #include "pass.hpp"
 
+#include <opdock/device.hpp>
 #include <opdock/ops.hpp>
 
 #include <algorithm>
@@ -12,6 +13,19 @@ namespace opdock::autograd {
 namespace {
 
 constexpr size_t kUsualTasks = 128;
+
+/// A formula makes tensors where its gradient is, and may mix in the host indices that it saved.
+class BesideGradient {
+ public:
+  explicit BesideGradient(const Tensor& gradient) : there_(gradient.device()) {}
+  BesideGradient(const BesideGradient&) = delete;
+  BesideGradient& operator=(const BesideGradient&) = delete;
+  ~BesideGradient() { thread_state.in_decomposition = outer_; }
+
+ private:
+  UseDevice there_;
+  bool outer_ = std::exchange(thread_state.in_decomposition, true);
+};
 
 }  // namespace
 
@@ -125,7 +139,9 @@ void Pass::run(std::span<Tensor> seeds, bool create_graph, bool retain_graph) {
 void Pass::run_task(const Task& task, bool create_graph, bool retain_graph) {
   const std::span<const Input> inputs = task.node->inputs();
   const auto grads = std::span(gradients_).subspan(task.first_slot, task.node->outputs());
-  if (std::ranges::none_of(grads, &Tensor::defined)) return;
+  const auto first = std::ranges::find_if(grads, &Tensor::defined);
+  if (first == grads.end()) return;
+  const BesideGradient scope(*first);
   const uint32_t* links = links_.data() + task.first_link;
   for (size_t i = 0; i < inputs.size(); ++i) wanted_[i] = is_wanted(links[i]) ? 1 : 0;
 

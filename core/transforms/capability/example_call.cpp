@@ -1,5 +1,7 @@
 #include "example_call.hpp"
 
+#include <opdock/device.hpp>
+
 #include <algorithm>
 #include <cstring>
 
@@ -10,7 +12,8 @@ namespace {
 constexpr size_t kAlignment = 64;
 
 size_t misalignment(const RawTensor& tensor) {
-  return tensor.is_fake() ? 0 : reinterpret_cast<uintptr_t>(tensor.abi().dl.data) % kAlignment;
+  if (tensor.is_fake() || !tensor.is_on_host()) return 0;
+  return reinterpret_cast<uintptr_t>(tensor.abi().dl.data) % kAlignment;
 }
 
 /// The one element that routing reads: that of a tensor with no dimensions decides whether half
@@ -20,7 +23,8 @@ Scalar lone_element(const Tensor& tensor) {
     const Scalar number = wrapped_value(tensor);
     return number.is_symbolic() ? Scalar(number.sym_int().hint()) : number;
   }
-  return tensor.dim() > 0 || tensor.is_fake() ? 0 : Scalar::load(tensor.address(), tensor.dtype());
+  if (tensor.dim() > 0 || tensor.is_fake() || !tensor.is_on_host()) return 0;
+  return Scalar::load(tensor.address(), tensor.dtype());
 }
 
 Value at_example(const ValueRef& value) {
@@ -67,6 +71,7 @@ class Fingerprint {
     put(raw.is_constant());
     put(misalignment(raw));
     put(raw.dtype());
+    put(raw.device());
     put_list(raw.sizes());
     put_list(raw.strides());
     put(raw.storage_offset());
@@ -90,16 +95,40 @@ class Fingerprint {
 
 }  // namespace
 
-ExampleArguments::ExampleArguments(ListRef<ValueRef> args) {
+ExampleArguments::ExampleArguments(ListRef<ValueRef> args, const Backend* backend) {
+  const auto place = [&](Device given) {
+    return backend != nullptr ? serving_device(*backend, given) : given;
+  };
+  const auto replace = [&](const Tensor& tensor) {
+    return stand_in(tensor, place(tensor.device()));
+  };
   for (const ValueRef& arg : args) {
-    const auto replace = [&](const Tensor& tensor) { return stand_in(tensor); };
-    values_.push_back(arg.is_symbolic() ? at_example(arg) : map_tensors(arg, replace));
+    if (arg.type() == Type::kDevice) {
+      values_.emplace_back(ValueRef(place(arg.device())));
+    } else {
+      values_.push_back(arg.is_symbolic() ? at_example(arg) : map_tensors(arg, replace));
+    }
   }
   for (const Value& value : values_) refs_.push_back(value.ref());
 }
 
-Tensor ExampleArguments::stand_in(const Tensor& tensor) {
+Tensor ExampleArguments::device_stand_in(const RawTensor& tensor, Device device) {
+  auto found = std::ranges::find_if(memory_, [&](const auto& each) {
+    return each.first == &tensor.storage() && each.second.dtype() == tensor.dtype();
+  });
+  if (found == memory_.end()) {
+    const auto count =
+        static_cast<int64_t>(tensor.abi().storage->bytes) / element_size(tensor.dtype());
+    found = memory_.emplace(found, &tensor.storage(),
+                            allocate_tensor(count, {}, tensor.dtype(), device));
+    if (tensor.is_constant()) found->second.freeze();
+  }
+  return make_view(found->second, tensor.sizes(), tensor.strides(), tensor.storage_offset());
+}
+
+Tensor ExampleArguments::stand_in(const Tensor& tensor, Device device) {
   if (tensor.is_wrapped_number()) return wrap(lone_element(tensor));
+  if (!device.is_host()) return device_stand_in(tensor, device);
   const RawTensor& raw = tensor;
   auto found = std::ranges::find(memory_, &raw.storage(), &decltype(memory_)::value_type::first);
   if (found == memory_.end()) {

@@ -1,6 +1,7 @@
 // A call reduced to what routing can see of it.
 #pragma once
 
+#include <opdock/backend.hpp>
 #include <opdock/map_tensors.hpp>
 
 #include <string>
@@ -11,13 +12,15 @@ namespace opdock {
 /// layout, alignment and aliasing. Symbolic sizes become the example's, with no guard.
 class ExampleArguments {
  public:
-  explicit ExampleArguments(ListRef<ValueRef> args);
+  /// With a backend, they lie in its memory.
+  explicit ExampleArguments(ListRef<ValueRef> args, const Backend* backend = nullptr);
 
   const ValueRef* data() const { return refs_.data(); }
   size_t size() const { return refs_.size(); }
 
  private:
-  Tensor stand_in(const Tensor& tensor);
+  Tensor stand_in(const Tensor& tensor, Device device);
+  Tensor device_stand_in(const RawTensor& tensor, Device device);
 
   std::vector<std::pair<const Storage*, Tensor>> memory_;
   std::vector<Value> values_;

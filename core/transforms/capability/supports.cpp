@@ -1,4 +1,5 @@
 // It makes the call, on stand-ins and with nothing launched, so routing itself gives the answer.
+#include <opdock/device_calls.hpp>
 #include <opdock/patch.hpp>
 #include <opdock/random.hpp>
 #include <opdock/router.hpp>
@@ -14,7 +15,8 @@ namespace {
 
 /// A later piece of the call may read an output that has one element.
 void clear_lone_element(const OpdockTensor& output) {
-  if (output.numel == 1) std::memset(opdock_host_data(&output), 0, output.dl.dtype.bits / 8U);
+  if (output.numel != 1 || !device::device_of(output).is_host()) return;
+  std::memset(opdock_host_data(&output), 0, output.dl.dtype.bits / 8U);
 }
 
 class NoKernels : public Watcher {
@@ -28,13 +30,14 @@ class NoKernels : public Watcher {
 
 /// Takes the place of a C++ kernel among a composite's pieces, which must not read the stand-ins.
 void give_empty_results(const Operator& op, ListRef<ValueRef> args, std::span<Value> results) {
-  const UseThreadState fakes({.included = Key::kFake});
+  const UseThreadState fakes({.included = Key::kFake, .device = thread_state.device});
   const auto fake = [](const Tensor& tensor) {
     if (tensor.is_wrapped_number()) return tensor;
     return make_fake_view(tensor, tensor.sizes(), tensor.strides(), tensor.storage_offset());
   };
   const auto real = [](const Tensor& tensor) {
-    Tensor result = allocate_tensor(tensor.sizes(), tensor.strides(), tensor.dtype());
+    Tensor result =
+        allocate_tensor(tensor.sizes(), tensor.strides(), tensor.dtype(), tensor.device());
     clear_lone_element(result.abi());
     return result;
   };
@@ -52,8 +55,8 @@ std::vector<Patch::Entry> without_cpp_kernels() {
 
 }  // namespace
 
-bool supports(const Backend& backend, const Operator& op, ListRef<ValueRef> args) {
-  const ExampleArguments example{CompleteArguments(op, args)};
+bool supports(const Backend& backend, const Operator& op, ListRef<ValueRef> args) try {
+  const ExampleArguments example(CompleteArguments(op, args), &backend);
   const UseThreadState alone({.patches = thread_state.patches});
   const UseBackends only(Router::only(backend));
   if (has_cpp_kernel(op)) return true;
@@ -61,13 +64,11 @@ bool supports(const Backend& backend, const Operator& op, ListRef<ValueRef> args
   const ForkedRandom random;
   NoKernels no_kernels;
   const UseWatcher watch(no_kernels);
-  try {
-    op.call(example);
-    return true;
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::kUnsupported) throw;
-    return false;
-  }
+  op.call(example);
+  return true;
+} catch (const Error& error) {
+  if (error.code() != ErrorCode::kUnsupported) throw;
+  return false;
 }
 
 }  // namespace opdock

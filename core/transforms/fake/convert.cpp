@@ -1,3 +1,4 @@
+#include <opdock/device.hpp>
 #include <opdock/fake.hpp>
 #include <opdock/shape/layout.hpp>
 
@@ -64,6 +65,7 @@ Tensor FakeConverter::convert(const Tensor& tensor, uint32_t dynamic) {
   Tensor& root = storages_[storage.abi.id];
   if (!root.defined()) {
     const auto elements = static_cast<int64_t>(storage.abi.bytes) / element_size(tensor.dtype());
+    const UseDevice there(tensor.device());
     root = make_fake(elements, {}, tensor.dtype());
     root.storage().read_only = storage.read_only;
   }

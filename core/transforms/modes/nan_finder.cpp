@@ -1,4 +1,5 @@
 #include <opdock/describe.hpp>
+#include <opdock/device.hpp>
 #include <opdock/fail.hpp>
 #include <opdock/ir/printer.hpp>
 #include <opdock/nan_finder.hpp>
@@ -29,7 +30,8 @@ bool any_above(Bits infinity, const char* first, IntList sizes, IntList strides)
 
 // Read in place: an operator would show in traces and profiles, and might fall back.
 bool leaf_has_nan(const RawTensor& leaf) {
-  if (leaf.numel() == 0) return false;
+  if (leaf.numel() == 0 || !is_floating(leaf.dtype())) return false;
+  if (!leaf.is_on_host()) return leaf_has_nan(transfer(leaf, kHost));
   const auto scan = [&](auto infinity) {
     const auto* first = static_cast<const char*>(leaf.address());
     if (leaf.is_contiguous()) return any_above(infinity, first, leaf.numel(), 1);

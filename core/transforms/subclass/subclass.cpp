@@ -1,5 +1,6 @@
 // Making subclass tensors, taking them apart, and their default behaviour.
 #include <opdock/describe.hpp>
+#include <opdock/device.hpp>
 #include <opdock/fail.hpp>
 #include <opdock/ops.hpp>
 
@@ -87,6 +88,7 @@ Tensor make_wrapper(const Tensor& like, DType dtype, std::shared_ptr<Subclass> h
   require_tensor(like);
   const int64_t extent =
       static_cast<int64_t>(like.abi().storage->bytes) / element_size(like.dtype());
+  const UseDevice there(like.device());
   return with_record(make_fake_view(make_fake(extent, {}, dtype), like.sym_sizes(),
                                     like.sym_strides(), like.sym_storage_offset()),
                      std::move(handler));

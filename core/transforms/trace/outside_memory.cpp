@@ -1,8 +1,8 @@
 #include "outside_memory.hpp"
 
-#include <opdock/thread_state.hpp>
+#include <opdock/device_calls.hpp>
+#include <opdock/log.hpp>
 
-#include <cstring>
 #include <ranges>
 
 namespace opdock::tracing {
@@ -10,7 +10,11 @@ namespace opdock::tracing {
 OutsideMemory::~OutsideMemory() {
   // Backwards, since two storages can borrow the same memory.
   for (const Backup& backup : std::views::reverse(backups_)) {
-    if (!backup.bytes.empty()) std::memcpy(backup.memory, backup.bytes.data(), backup.bytes.size());
+    try {
+      if (backup.whole.defined()) device::transfer_into(backup.whole, backup.elements);
+    } catch (const Error& error) {
+      log_message(LogLevel::kWarning, std::string("a trace's write stays: ") + error.what());
+    }
     std::atomic_ref(backup.storage->abi.version).store(backup.version, std::memory_order_relaxed);
   }
   for (const auto& [storage, entry] : storages_) {
@@ -36,9 +40,10 @@ void OutsideMemory::before_write(const Tensor& tensor) {
   }
   const bool changes_elements = !tensor.is_fake() && !thread_state.included.has(Key::kFake);
   if (!undoes_ || !changes_elements || std::exchange(entry.saved, true)) return;
-  auto* memory = static_cast<std::byte*>(tensor.abi().dl.data);
-  backups_.push_back(
-      {&tensor.storage(), tensor.version(), memory, {memory, memory + tensor.storage().abi.bytes}});
+  const auto count =
+      static_cast<int64_t>(tensor.storage().abi.bytes) / element_size(tensor.dtype());
+  const Tensor whole = make_view(tensor, count, 0);
+  backups_.push_back({&tensor.storage(), tensor.version(), whole, transfer(whole, kHost)});
 }
 
 }  // namespace opdock::tracing

@@ -31,8 +31,10 @@ class OutsideMemory {
   struct Backup {
     Storage* storage;
     uint64_t version;
-    std::byte* memory = nullptr;
-    std::vector<std::byte> bytes = {};  ///< none for a fake write, which changes only the version
+    /// All of the storage, and a copy on the host. None for a fake write, which changes only the
+    /// version.
+    Tensor whole = {};
+    Tensor elements = {};
   };
 
   const Marks& marks_;

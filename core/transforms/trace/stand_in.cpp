@@ -1,5 +1,6 @@
 #include "stand_in.hpp"
 
+#include <opdock/device.hpp>
 #include <opdock/fake.hpp>
 #include <opdock/size_mode.hpp>
 
@@ -31,12 +32,14 @@ Tensor fake_view_like(const Tensor& example, SymIntList sizes) {
 Tensor fake_like(const Tensor& example, SymIntList sizes) {
   const auto extent =
       static_cast<int64_t>(example.storage().abi.bytes) / element_size(example.dtype());
+  const UseDevice there(example.device());
   return view_like(make_fake(extent, {}, example.dtype()), example, sizes);
 }
 
 Tensor example_of(const ir::TensorMeta& meta) {
   if (meta.wrapped_number) return wrap(Scalar(1).rounded_to(meta.dtype));
   const StackTop<SizeMode> unseen(thread_state.size_modes, nullptr);
+  const UseDevice there(meta.device);
   return make_fake(meta.sizes, meta.strides, meta.offset, meta.dtype);
 }
 

@@ -24,8 +24,9 @@ struct Port {
   bool written = false;
 };
 
-/// A program from torch.export.save. It runs on the backends that are current where `run` is
-/// called. Any number of threads may run it; if it has state, they take turns.
+/// A program from torch.export.save. It runs on the device that was the default when it was
+/// loaded, with the backends that are current where `run` is called. Any number of threads may run
+/// it; if it has state, they take turns.
 class OPDOCK_API Model {
  public:
   /// The weights are mapped, so the file must not be overwritten in place while they are in use.
@@ -42,11 +43,13 @@ class OPDOCK_API Model {
   std::span<const Port> outputs() const;
   /// Whether a run may write to the model's buffers. Each loaded model has its own.
   bool has_state() const;
+  Device device() const;
   const ir::Graph& graph() const;
 
   /// Takes and returns tensors in the order of `inputs()` and `outputs()`, with any strides. As in
   /// PyTorch, an output may share memory with an input, a weight or another output. `observer` is
-  /// told of each node of the graph just before it runs.
+  /// told of each node of the graph just before it runs. An input that is not on `device()` is
+  /// copied there, and back if the run writes to it. The outputs stay there.
   std::vector<Tensor> run(TensorList inputs,
                           const std::function<void(const ir::Node&)>& observer = {}) const;
 
@@ -63,8 +66,8 @@ class OPDOCK_API Model {
   std::unique_ptr<State> state_;
 };
 
-/// Inputs that the model accepts, from the generator that `manual_seed` starts. Floats are normal.
-/// Integers stay within the tables that they index, and are otherwise 0 or 1, as masks are.
+/// Host inputs that the model accepts, from the generator that `manual_seed` starts. Floats are
+/// normal. Integers stay within the tables that they index, and are otherwise 0 or 1, as masks are.
 OPDOCK_API std::vector<Tensor> random_inputs(const Model& model);
 
 }  // namespace opdock

@@ -12,15 +12,17 @@ class Outline {
  public:
   /// That of None.
   Outline() = default;
-  Outline(const SymInt* numbers, int64_t rank, DType dtype)
-      : numbers_(numbers), rank_(static_cast<uint32_t>(rank)), dtype_(dtype) {}
+  Outline(const SymInt* numbers, int64_t rank, DType dtype, Device device = kNoDevice)
+      : numbers_(numbers), device_(device), rank_(static_cast<uint16_t>(rank)), dtype_(dtype) {}
 
   bool defined() const { return numbers_ != nullptr; }
   DType dtype() const { return dtype_; }
+  /// kNoDevice for a part of a storage, whose gradient stays where it is.
+  Device device() const { return device_; }
   int64_t dim() const { return rank_; }
   SymIntList sym_sizes() const { return {numbers_, rank_}; }
   SymIntList sym_strides() const { return {numbers_ + rank_, rank_}; }
-  SymInt sym_storage_offset() const { return numbers_[2 * rank_]; }
+  SymInt sym_storage_offset() const { return numbers_[2 * dim()]; }
   /// A negative `d` counts from the end.
   OPDOCK_API SymInt sym_size(int64_t d) const;
   SymInt sym_numel() const { return product_of(sym_sizes()); }
@@ -28,7 +30,8 @@ class Outline {
 
  private:
   const SymInt* numbers_ = nullptr;
-  uint32_t rank_ = 0;
+  Device device_ = kNoDevice;
+  uint16_t rank_ = 0;
   DType dtype_ = kFloat32;
 };
 

@@ -28,6 +28,7 @@ struct TensorMeta {
   std::vector<SymInt> strides = {};
   SymInt offset = 0;
   bool wrapped_number = false;
+  Device device = kHost;
 };
 
 OPDOCK_API TensorMeta meta_of(const Tensor& tensor);
