@@ -1,5 +1,7 @@
 #include <opdock/profiler.hpp>
 
+#include <opdock/device_calls.hpp>
+
 #include <unistd.h>
 #include <nlohmann/json.hpp>
 
@@ -27,6 +29,15 @@ std::vector<Profiler::Shape> shapes_of(std::span<const OpdockValue> args) {
     for (int64_t i = 0; i < arg.as.tensors.size; ++i) add(arg.as.tensors.data[i]);
   }
   return shapes;
+}
+
+/// A kernel on a device returns before its work has run.
+void finish_queued_work(const Launch& launch) {
+  if (launch.backend.devices.empty()) return;
+  const OpdockValue& last = launch.args.back();
+  const Device device =
+      last.kind == OPDOCK_TENSOR ? device::device_of(*last.as.tensor) : thread_state.device;
+  Stream::current(serving_device(launch.backend, device)).synchronize();
 }
 
 void add_shapes(Json& args, const std::string& role, const std::vector<Profiler::Shape>& shapes) {
@@ -59,8 +70,10 @@ std::string to_json(const Profiler::Event& event) {
 }  // namespace
 
 void Profiler::watch(const Launch& launch) {
+  finish_queued_work(launch);
   const Clock::time_point start = Clock::now();
   launch.run();
+  finish_queued_work(launch);
   const Clock::time_point end = Clock::now();
   const size_t outputs = launch.op.schema().results;
   Event event{.op = &launch.op,
