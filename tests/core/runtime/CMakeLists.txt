@@ -33,3 +33,4 @@ add_test(NAME Core.IsUnder1MB
   COMMAND ${CMAKE_COMMAND} -DSTRIP=${CMAKE_STRIP} -DLIBRARY=$<TARGET_FILE:opdock_core>
           -P ${CMAKE_CURRENT_SOURCE_DIR}/check_size.cmake)
 add_subdirectory(symbolic)
+add_subdirectory(device)
