@@ -12,6 +12,12 @@ add_library(opdock_generator STATIC
   expression.cpp
   fields.cpp
   library.cpp
+  plugin/emit_plugin.cpp
+  plugin/overloads.cpp
+  plugin/plugin_schemas.cpp
+  plugin/shape_patterns.cpp
+  plugin/syntax.cpp
+  plugin/term.cpp
   rule_calls.cpp
   selection.cpp
   tolerance.cpp
@@ -23,5 +29,6 @@ target_link_libraries(opdock_generator PUBLIC opdock_text)
 target_compile_options(opdock_generator PRIVATE -O0)
 
 add_executable(opdock-codegen main.cpp)
+add_executable(opdock::codegen ALIAS opdock-codegen)
 target_link_libraries(opdock-codegen PRIVATE opdock_generator)
 target_compile_options(opdock-codegen PRIVATE -O0)

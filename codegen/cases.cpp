@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cctype>
 #include <charconv>
 
@@ -246,7 +247,20 @@ std::vector<Case> pointwise_cases(const Entry& entry, const YamlNode& list) {
   return cases;
 }
 
+int variants_of(const Given& given) {
+  int count = given.kind == Kind::kEach ? static_cast<int>(given.items.size())
+                                        : std::max(std::popcount(given.dtypes.bits()), 1);
+  for (const Given& item : given.items) count *= variants_of(item);
+  return count;
+}
+
 }  // namespace
+
+int count_variants(const Case& written) {
+  int count = 1;
+  for (const auto& [position, given] : written.arguments) count *= variants_of(given);
+  return count;
+}
 
 std::vector<Case> read_cases(const Entry& entry, const YamlNode& list) {
   if (entry.is_pointwise()) return pointwise_cases(entry, list);

@@ -12,6 +12,8 @@ namespace opdock::codegen {
 
 /// PREFIX/ops.hpp: the typed C++ functions and their Operator objects.
 std::string emit_api(const Library& library);
+/// The same for a plugin's operators: inline functions that find them once the plugin is open.
+std::string emit_plugin_api(const Library& library);
 /// PREFIX/decompositions.hpp: the declarations for `decompose: cpp`.
 std::string emit_decompositions(const Library& library);
 /// FAMILY.cpp: the typed functions' bodies.

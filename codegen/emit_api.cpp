@@ -37,6 +37,33 @@ std::string emit_api(const Library& library) {
   return std::move(out).text();
 }
 
+std::string emit_plugin_api(const Library& library) {
+  Lines out;
+  out.add("{}\n#pragma once\n", kBanner);
+  out.add("#include <opdock/plugin_operators.hpp>\n#include <opdock/typed_operator.hpp>");
+  for (const Entry* entry : entries_of(library)) {
+    out.add("\nnamespace {} {{\n/// {}", cpp_namespace(entry->signature), entry->doc);
+    for (const Overload& overload : entry->overloads) {
+      const Signature& signature = overload.signature;
+      const std::string result = cpp_result(signature);
+      out.add("inline {} {}({}) {{", result, cpp_function(overload),
+              parameters_with_defaults(cpp_order(overload)));
+      // No argument can have this name.
+      out.add("  static const TypedOperator<{}({})> call(", result,
+              cpp_parameters(signature.parameters));
+      out.add("      require_plugin_operator({:?}, {:?}));", library.prefix, signature.name());
+      const std::string call = fmt::format("call({})", cpp_arguments(signature.parameters));
+      if (overload.form == Form::kPlain) {
+        out.add("  return {};\n}}", call);
+      } else {
+        out.add("  {};\n  return {};\n}}", call, cpp_order(overload)[0].name);
+      }
+    }
+    out.add("}}");
+  }
+  return std::move(out).text();
+}
+
 std::string emit_decompositions(const Library& library) {
   Lines out;
   out.add("{}\n#pragma once\n\n#include <{}/ops.hpp>\n", kBanner, library.prefix);

@@ -1,8 +1,6 @@
 // The conformance kit's table. Each case becomes a function that writes one call into a Draft.
 #include <fmt/ranges.h>
 
-#include <bit>
-
 #include "emit.hpp"
 #include "expression.hpp"
 
@@ -13,14 +11,6 @@ using Kind = Given::Kind;
 using Words = std::vector<std::string>;
 
 constexpr std::string_view kFile = "conformance_table.cpp";
-
-/// How many variants `each` and lists of dtypes make of a value.
-int count_variants(const Given& given) {
-  int count = given.kind == Kind::kEach ? static_cast<int>(given.items.size())
-                                        : std::max(std::popcount(given.dtypes.bits()), 1);
-  for (const Given& item : given.items) count *= count_variants(item);
-  return count;
-}
 
 std::string cpp_dtypes(DTypeSet dtypes) {
   return fmt::format("DTypeSet::from_bits({:#x})", dtypes.bits());
@@ -78,16 +68,14 @@ std::string emit_case(Lines& out, const Entry& entry, const Case& written, const
                                                  letter.range->first, letter.range->second)
                                    : fmt::format("{{'{}', std::nullopt}}", letter.name));
   }
-  int variants = 1;
   for (const auto& [position, given] : written.arguments) {
     out.add_from(entry, written.line, kFile, "  {}", statement(position, given));
-    variants *= count_variants(given);
   }
   out.add("}}");
   out.add("constexpr std::array<Letter, {}> {}_letters{{{{{}}}}};", letters.size(), id,
           fmt::join(letters, ", "));
   return fmt::format("{{{0}, {0}_letters, {1}, {2}, {3}}}", id, cpp_dtypes(written.dtypes),
-                     variants, written.large);
+                     count_variants(written), written.large);
 }
 
 /// Returns the function's name.

@@ -219,23 +219,25 @@ Overload read_variant(const Entry& entry, const YamlNode& item) {
 
 }  // namespace
 
-Entry read_entry(const YamlNode& node) {
+Entry read_entry(const YamlNode& node, bool of_plugin) {
   const Fields fields = node.fields(
       "an operator",
       {"op",         "doc",     "kind",      "shape",  "dtypes",         "adapts",     "omit",
        "choices",    "outputs", "assumes",   "check",  "promote",        "definition", "decompose",
        "whole",      "random",  "shares",    "writes", "variants",       "tolerance",  "cases",
        "derivative", "uses",    "costliest", "host",   "derivative_uses"});
+  const YamlNode& shape = fields.at("shape");
+  const bool patterns = of_plugin && shape.is_map();
   Entry entry{.place = fields.at("op"),
               .signature = read_signature(fields.at("op")),
               .doc = one_line(fields.at("doc").text("doc")),
               .assumes = snippet(fields, "assumes").text,
               .dtypes = read_dtypes(fields.at("dtypes")),
-              .shape = snippet(fields, "shape"),
+              .shape = patterns ? Snippet{"patterns", shape.line()} : snippet(fields, "shape"),
               .check = snippet(fields, "check"),
               .definition = snippet(fields, "definition"),
               .decompose = snippet(fields, "decompose")};
-  if (entry.shape) identifier(fields.at("shape"), "the shape rule");
+  if (entry.shape && !patterns) identifier(shape, "the shape rule");
   if (entry.check) identifier(fields.at("check"), "the check");
   read_kind(entry, fields);
   read_effects(entry, fields);

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "emit.hpp"
+#include "plugin/emit_plugin.hpp"
 #include "selection.hpp"
 
 namespace opdock::codegen {
@@ -45,10 +46,19 @@ void generate(const Library& library, const fs::path& folder) {
 
 int main(int argc, char** argv) try {
   using namespace opdock::codegen;
+  if (argc > 5 && std::string_view(argv[1]) == "--plugin") {
+    for (const auto& [file, text] :
+         emit_plugin_headers(argv[2], argv[4], {argv + 5, argv + argc})) {
+      write(argv[3] / file, text);
+    }
+    return 0;
+  }
   const char* only = argc > 2 && std::string_view(argv[1]) == "--only" ? argv[2] : nullptr;
   const int first = only != nullptr ? 3 : 1;
-  if (argc < first + 3) {
-    opdock::fail("usage: opdock-codegen [--only LIST] PREFIX FOLDER SCHEMA.yaml...");
+  if (argc < first + 3 || std::string_view(argv[1]) == "--plugin") {
+    opdock::fail(
+        "usage: opdock-codegen [--only LIST] PREFIX FOLDER SCHEMA.yaml...\n"
+        "       opdock-codegen --plugin NAME FOLDER OPDOCK_SCHEMAS SCHEMA.yaml...");
   }
   Library library = read_library(argv[first], {argv + first + 2, argv + argc});
   if (only != nullptr) select_operators(library, only);

@@ -66,6 +66,9 @@ struct Case {
   std::map<size_t, Given> arguments = {};  ///< by position; the rest take their defaults
 };
 
+/// How many variants `each` and lists of dtypes make of it.
+int count_variants(const Case& written);
+
 /// The gradients of some arguments, from that of the first result.
 struct Formula {
   std::vector<size_t> gives;  ///< the arguments' positions
@@ -129,7 +132,8 @@ struct Library {
 /// Reads and checks every file. A mistake throws an Error with its file, line and cause.
 Library read_library(std::string prefix, const std::vector<std::string>& files);
 
-Entry read_entry(const YamlNode& node);
+/// A plugin's `shape` may be a map, which this leaves to `read_shape_patterns`.
+Entry read_entry(const YamlNode& node, bool of_plugin = false);
 
 // These take an entry that is complete but for them.
 std::optional<Tolerance> read_tolerance(const Entry& entry, const YamlNode& node);

@@ -19,6 +19,13 @@ add_library(opdock_transforms SHARED
   capability/capability_mode.cpp
   capability/example_call.cpp
   capability/supports.cpp
+  custom/define.cpp
+  custom/evaluate.cpp
+  custom/expand.cpp
+  custom/formulas.cpp
+  custom/functions.cpp
+  custom/launch.cpp
+  custom/shape_rule.cpp
   fake/convert.cpp
   fake/fallback.cpp
   functionalize/functionalized.cpp
@@ -41,7 +48,11 @@ add_library(opdock_transforms SHARED
   trace/trace.cpp
   trace/tracer.cpp)
 target_include_directories(opdock_transforms PUBLIC include)
-target_link_libraries(opdock_transforms PUBLIC opdock_ir PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(opdock_transforms PUBLIC opdock_ir PRIVATE opdock_generator nlohmann_json::nlohmann_json)
+# The conformance kit reads the schemas of plugins' operators through custom/.
+add_library(opdock_custom INTERFACE)
+target_include_directories(opdock_custom INTERFACE .)
+target_link_libraries(opdock_custom INTERFACE opdock_transforms opdock_generator)
 # The dispatch table points into the library.
 target_link_options(opdock_transforms PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
 # Its handlers serve programs that name none of its symbols.

@@ -12,6 +12,8 @@ foreach(layer core/abi core/runtime core/ops core/ir core/transforms core/model 
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/${layer}/include/ DESTINATION include)
 endforeach()
 install(DIRECTORY ${opdock_GENERATED}/host/ ${opdock_GENERATED}/plugin/ DESTINATION include)
+# The generator checks a plugin's own schemas against these.
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/schemas DESTINATION share/opdock)
 # With this, a plugin needs no other package.
 get_target_property(dlpack_folder dlpack::dlpack INTERFACE_INCLUDE_DIRECTORIES)
 install(FILES ${dlpack_folder}/dlpack/dlpack.h DESTINATION include/opdock/dependencies/dlpack)

@@ -27,6 +27,7 @@ add_library(opdock_conformance STATIC
   judge/oracle.cpp
   judge/rules.cpp
   report/device.cpp
+  plugin_subjects.cpp
   report/html.cpp
   report/json.cpp
   report/junit.cpp
@@ -57,7 +58,7 @@ add_library(opdock_conformance STATIC
 add_dependencies(opdock_conformance opdock_generated)
 target_include_directories(opdock_conformance PUBLIC include PRIVATE .)
 target_link_libraries(opdock_conformance PUBLIC opdock_ops
-  PRIVATE opdock_text opdock_transforms nlohmann_json::nlohmann_json pantor::inja Threads::Threads)
+  PRIVATE opdock_text opdock_custom nlohmann_json::nlohmann_json pantor::inja Threads::Threads)
 # A fused multiply-add would make the drawn numbers differ between machines.
 target_compile_options(opdock_conformance PRIVATE -ffp-contract=off)
 # These take long to optimise, and little time to run.

@@ -59,6 +59,7 @@ struct Subject {
   bool pointwise;
   std::optional<Tolerance> tolerance;
   std::span<const WrittenCase> cases;
+  std::string_view untestable = {};  ///< why it has no cases, for an operator of a plugin
 
   /// Whether its floating results may be rounded.
   bool rounds() const { return tolerance && tolerance->ulp > 0; }

@@ -8,4 +8,5 @@ add_dependencies(opdock_plugin opdock_generated)
 
 file(STRINGS ${PROJECT_SOURCE_DIR}/core/abi/include/opdock/abi.h abi REGEX "define OPDOCK_ABI_VERSION")
 string(REGEX MATCH "[0-9]+" abi "${abi}")
-set_target_properties(opdock_plugin PROPERTIES OPDOCK_ABI_VERSION ${abi})
+set_target_properties(opdock_plugin PROPERTIES OPDOCK_ABI_VERSION ${abi}
+  OPDOCK_SCHEMAS ${PROJECT_SOURCE_DIR}/schemas)

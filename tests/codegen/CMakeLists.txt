@@ -1,4 +1,6 @@
-opdock_add_test(codegen_test SOURCES mistakes_test.cpp outputs_test.cpp uses_test.cpp LIBRARIES opdock_generator)
+opdock_add_test(codegen_test
+  SOURCES mistakes_test.cpp outputs_test.cpp plugin_mistakes_test.cpp uses_test.cpp
+  LIBRARIES opdock_generator)
 target_compile_definitions(codegen_test PRIVATE CODEGEN="$<TARGET_FILE:opdock-codegen>")
 add_dependencies(codegen_test opdock-codegen)
 

@@ -1,7 +1,7 @@
 #include "definition.hpp"
 
 #include <opdock/fail.hpp>
-#include <opdock/signature.hpp>
+#include <opdock/owned_schema.hpp>
 
 #include <map>
 
@@ -11,57 +11,11 @@
 namespace opdock {
 namespace {
 
-Value value_of(const Literal& literal) {
-  return std::visit(
-      []<class T>(const T& held) {
-        if constexpr (std::is_same_v<T, std::monostate>) {
-          return Value();
-        } else if constexpr (std::is_same_v<T, std::string>) {
-          return Value(std::string_view(held));
-        } else {
-          return Value(ValueRef(held));
-        }
-      },
-      literal);
-}
-
-/// Owns all that a Schema refers to.
 struct Definition {
-  Definition(Signature parsed, std::string written)
-      : signature(std::move(parsed)), origin(std::move(written)) {
-    defaults.reserve(signature.parameters.size());
-    for (const Parameter& p : signature.parameters) arguments.push_back(argument_of(p));
-    for (const Parameter& p : signature.other_results) results.push_back(argument_of(p));
-    schema = {.name = name,
-              .signature = text,
-              .kind = OpKind::kKernel,
-              .arguments = arguments,
-              .results = signature.results,
-              .variant_of = nullptr,
-              .dtypes = {},
-              .kernel_signature = {},
-              .kernel_hash = 0,
-              .aliased = static_cast<int8_t>(signature.aliased()),
-              .other_results = results,
-              .origin = origin};
-  }
+  Definition(const Signature& signature, const std::string& origin) : owned(signature, origin) {}
 
-  Argument argument_of(const Parameter& p) {
-    const ValueRef value =
-        p.default_value ? defaults.emplace_back(value_of(parse_default(p))).ref() : ValueRef();
-    return {p.name, p.type,         p.optional, p.alias, p.default_value.has_value(),
-            value,  p.is_symbolic()};
-  }
-
-  const Signature signature;
-  const std::string origin;
-  const std::string name = signature.name();
-  const std::string text = signature.text();
-  std::vector<Value> defaults;
-  std::vector<Argument> arguments;
-  std::vector<Argument> results;
-  Schema schema;
-  Operator op{schema};
+  OwnedSchema owned;
+  Operator op{owned.schema};
 };
 
 }  // namespace

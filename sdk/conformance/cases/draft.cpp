@@ -21,8 +21,7 @@ DType Draft::each_of(DTypeSet dtypes) {
   return list[static_cast<size_t>(each(std::ssize(list)))];
 }
 
-void Draft::set_tensors(size_t position,
-                        std::initializer_list<std::optional<TensorDraft>> tensors) {
+void Draft::set_tensors(size_t position, ListRef<std::optional<TensorDraft>> tensors) {
   if (call_.op->schema().arguments[position].type == Type::kTensorList) {
     set(position, TensorList(std::vector<Tensor>(tensors.size())));
   }

@@ -58,7 +58,7 @@ class Draft {
   DType each_of(DTypeSet dtypes);
   void set(size_t position, const ValueRef& value) { call_.args[position] = Value(value); }
   /// A Tensor argument takes a list of one.
-  void set_tensors(size_t position, std::initializer_list<std::optional<TensorDraft>> tensors);
+  void set_tensors(size_t position, ListRef<std::optional<TensorDraft>> tensors);
 
  private:
   const void* context_;

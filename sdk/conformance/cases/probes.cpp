@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "plugin_subjects.hpp"
+
 namespace opdock::conformance {
 namespace {
 
@@ -16,7 +18,8 @@ Sizes roomy() { return {.lengths = {9, 12, 16, 19, 32, 37}, .others = {2, 5}, .b
 bool has_gradient(const Operator& op) {
   if (op.schema().kind == OpKind::kComposite) return false;
   const Derivative* derivative = find_derivative(op);
-  return derivative != nullptr ? !derivative->formulas.empty() : op.has_decomposition();
+  if (derivative == nullptr) return op.has_decomposition();
+  return !derivative->formulas.empty() && have_oracles(derivative->uses);
 }
 
 class Planner {

@@ -7,6 +7,8 @@
 
 #include <algorithm>
 
+#include "plugin_subjects.hpp"
+
 namespace opdock::conformance {
 namespace {
 
@@ -71,6 +73,7 @@ Target::Target(const Config& config, const Options& options)
   Config own{
       .backends = {entry}, .plugin_paths = config.plugin_paths, .fallback = FallbackPolicy::kAllow};
   alone_ = &Router::get(own);
+  add_plugin_subjects();
   own.pins = {{.pattern = kCopy, .plugin = kReference}};
   helped_ = &Router::get(own);
   // The origin is FILE:LINE:COLUMN.

@@ -82,6 +82,7 @@ bool is_sampled(const Case& of, const Options& options) {
 
 void add_operators(Plan& plan, const Target& target, const Options& options) {
   for (const Subject* subject : choose_subjects(options)) {
+    if (!subject->untestable.empty()) plan.untestable.emplace(subject->name, subject->untestable);
     Group group{.name = std::string(subject->name),
                 .has_kernel = target.backend().kernel(*find_operator(subject->name)) != nullptr};
     for_each_case(*subject, [&](const Case& of) {

@@ -32,3 +32,5 @@ add_dependencies(transforms_test few_plugin)
 target_compile_definitions(transforms_test PRIVATE
   FEW_PLUGIN="$<TARGET_FILE:few_plugin>"
   FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures/models")
+
+add_subdirectory(custom)
