@@ -1,8 +1,8 @@
 // Calls of the operators that plugins define: kernels, shape rules and decompositions.
 #include <opdock/device.hpp>
 
-#include <card/ops.hpp>
 #include <echo/ops.hpp>
+#include <mirror/ops.hpp>
 
 #include <cmath>
 
@@ -111,9 +111,9 @@ TEST(CustomInC, ATypedKernelGetsEachKindOfArgument) {
 }
 
 TEST(CustomOnADevice, ItsKernelRunsThere) {
-  const UseBackends use(Config{.backends = {{CARD_PLUGIN}}, .fallback = FallbackPolicy::kError});
+  const UseBackends use(Config{.backends = {{MIRROR_PLUGIN}}, .fallback = FallbackPolicy::kError});
   const Device device = Router::current().backends().front()->device;
-  const Tensor result = card::reversed(transfer(counting({3}), device));
+  const Tensor result = mirror::reversed(transfer(counting({3}), device));
   EXPECT_EQ(result.device(), device);
   EXPECT_THAT(elements(result), ElementsAre(2, 1, 0));
 }

@@ -1,3 +1,3 @@
-- op: "card::reversed(Tensor self) -> Tensor"
+- op: "mirror::reversed(Tensor self) -> Tensor"
   doc: The elements from the last to the first.
   shape: {self: [n], out: [n]}

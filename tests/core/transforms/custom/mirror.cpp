@@ -1,5 +1,5 @@
 // A device whose only kernel is that of its own operator.
-#include <card/plugin/operators.hpp>
+#include <mirror/plugin/operators.hpp>
 #include <opdock/plugin/device.hpp>
 
 #include <algorithm>
@@ -29,8 +29,8 @@ void reversed(Call& /*call*/, In self, Out out) {
 
 }  // namespace
 
-OPDOCK_PLUGIN(card, plugin) {
+OPDOCK_PLUGIN(mirror, plugin) {
   add_devices(plugin, plugin.make_state<Driver>(), {});
-  plugin.define(opdock_card_schemas)
-      .impl(card::reversed, reversed, {.dtypes = {f32}, .contiguous = true});
+  plugin.define(opdock_mirror_schemas)
+      .impl(mirror::reversed, reversed, {.dtypes = {f32}, .contiguous = true});
 }
