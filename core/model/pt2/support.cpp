@@ -50,6 +50,11 @@ bool is_symbolic_call(const Json& node, std::string_view name) {
          });
 }
 
+bool is_custom(std::string_view name) {
+  return !name.starts_with("aten::") && !name.starts_with("prims::") &&
+         !name.starts_with("higher_order::") && name.find("::") != std::string_view::npos;
+}
+
 class Survey {
  public:
   void signature(const Json& module) {
@@ -95,6 +100,9 @@ class Survey {
           fmt::format("{} missing operator{}: {}; keep to those that `opdock ops` lists{}",
                       missing_.size(), missing_.size() > 1 ? "s" : "", fmt::join(missing_, ", "),
                       decomposed ? "" : ", or try saving program.run_decompositions()"));
+    }
+    if (std::ranges::any_of(missing_, is_custom)) {
+      lines.emplace_back("custom operators; add the plugin that defines them to the backends");
     }
     if (lines.empty()) return;
     fail(ErrorCode::kUnsupported, "the model needs what Opdock does not support:\n  {}",
