@@ -14,6 +14,9 @@
     input, weight, bias: >
       native_batch_norm_backward(grad, input, weight, running_mean, running_var, None, None, false,
       eps, wanted)
+    running_mean, running_var: >
+      derive::running_statistics(grad, input, weight, running_mean, running_var, false, eps)
+  derivative_uses: &statistics_uses [native_batch_norm_backward, add, mul, div, sqrt, neg]
   tolerance: {ulp: 4, rule: batch_norm}
   cases:
     - input: [n, c, A]
@@ -78,6 +81,9 @@
     input, weight, bias: >
       native_batch_norm_backward(grad, input, weight, running_mean_out, running_var_out, save_mean,
       save_invstd, training, eps, wanted)
+    running_mean, running_var: >
+      derive::running_statistics(grad, input, weight, running_mean_out, running_var_out, training, eps)
+  derivative_uses: *statistics_uses
   tolerance: {ulp: 4, rule: batch_statistics}
   cases:
     - input: [n, c, A]

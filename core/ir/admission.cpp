@@ -34,7 +34,9 @@ Admission::Admission(const Graph& graph, const Aliases& aliases, std::string_vie
     const bool written = aliases.is_written(id);
     const bool matters = aliases.layout_matters(id);
     // The strides of an expanded example could not hold other inputs.
-    const bool usual = meta && !written && !is_symbolic(*meta) && is_dense(*meta);
+    const bool usual =
+        !graph.is_traced() && meta && !written && !is_symbolic(*meta) && is_dense(*meta);
+    if (graph.is_traced() && meta && aliases.steers_writes(id)) strict_.push_back(sources_.size());
     sources_.push_back({id, written, matters, meta && (matters || usual)});
   };
   for (const ValueId id : graph.inputs()) add_source(id);
@@ -43,8 +45,10 @@ Admission::Admission(const Graph& graph, const Aliases& aliases, std::string_vie
     const bool tensor = held.type() == Type::kTensor;
     if (held.is_symbolic() || (tensor && held.tensor().is_symbolic())) add_source(id);
     if (held.is_symbolic() || (tensor && held.tensor().is_fake())) fake_constant_ = id;
-    if (graph[id].meta && aliases.is_written(id)) state_.push_back(id);
+    if (tensor) constants_.emplace_back(id, aliases.is_written(id));
   }
+  writes_ = std::ranges::any_of(sources_, &Source::written) ||
+            std::ranges::any_of(constants_, [](const auto& constant) { return constant.second; });
   if (graph.shape_env() != nullptr) find_binders();
 }
 
@@ -152,30 +156,40 @@ void Admission::check_fakes(TensorList inputs) const {
        graph_[*fake_constant_].name, noun_);
 }
 
+void Admission::check_strides(size_t position, const Tensor& tensor,
+                              const Bindings& bindings) const {
+  const TensorMeta meta = bindings(*graph_[sources_[position].id].meta);
+  for (size_t d = 0; d < meta.sizes.size() && tensor.sym_numel().hint() > 0; ++d) {
+    if (meta.sizes[d].hint() == 1 || meta.strides[d].hint() == tensor.sym_strides()[d].hint())
+      continue;
+    fail(
+        "{} has strides {} and must have {}, because they decide what a write in the {} reaches; "
+        "give it those, or trace again with this layout",
+        source_text(position), describe_list(tensor.sym_strides()),
+        describe_list(ListRef<SymInt>(meta.strides)), noun_);
+  }
+}
+
 void Admission::check_writes(TensorList inputs) const {
-  const auto require_apart = [&](ValueId written, const Tensor& a, ValueId other, const Tensor& b) {
-    if (!may_share_memory(a, b)) return;
-    fail("the {} writes to {} \"{}\", which shares memory with \"{}\"; clone one of them", noun_,
-         graph_[written].origin == Origin::kInput ? "input" : "its state", graph_[written].name,
-         graph_[other].name);
+  std::vector<Tensor> tensors(inputs.begin(), inputs.end());
+  for (const auto& [id, written] : constants_) tensors.push_back(graph_[id].held.tensor());
+  const auto source = [&](size_t i) {
+    return i < inputs.size() ? std::pair(sources_[i].id, sources_[i].written)
+                             : constants_[i - inputs.size()];
   };
   for (size_t i = 0; i < inputs.size(); ++i) {
-    const ValueId id = sources_[i].id;
-    for (const ValueId state : state_) {
-      require_apart(state, graph_[state].held.tensor(), id, inputs[i]);
-    }
-    if (!sources_[i].written) continue;
-    if (inputs[i].is_read_only()) {
-      fail("the {} writes to {}, which is read-only; clone it first", noun_, source_text(i));
-    }
-    for (size_t other = 0; other < inputs.size(); ++other) {
-      if (other != i) require_apart(id, inputs[i], sources_[other].id, inputs[other]);
-    }
-    for (const ValueId constant : graph_.constants()) {
-      if (graph_[constant].meta)
-        require_apart(id, inputs[i], constant, graph_[constant].held.tensor());
-    }
+    if (!sources_[i].written || !inputs[i].is_read_only()) continue;
+    fail("the {} writes to {}, which is read-only; clone it first", noun_, source_text(i));
   }
+  for_each_overlap(tensors, [&](size_t first, size_t second) {
+    if (first >= inputs.size()) return;
+    const auto [written, other] =
+        source(first).second ? std::pair(first, second) : std::pair(second, first);
+    if (!source(written).second) return;
+    fail("the {} writes to {} \"{}\", which shares memory with \"{}\"; clone one of them", noun_,
+         written < inputs.size() ? "input" : "its state", graph_[source(written).first].name,
+         graph_[source(other).first].name);
+  });
 }
 
 Bindings Admission::admit(TensorList inputs) const {
@@ -186,7 +200,8 @@ Bindings Admission::admit(TensorList inputs) const {
   check_fakes(inputs);
   Bindings bindings = bind(inputs);
   for (size_t i = 0; i < sources_.size(); ++i) check_sizes(i, given(i, inputs), bindings);
-  check_writes(inputs);
+  for (const size_t i : strict_) check_strides(i, given(i, inputs).tensor(), bindings);
+  if (writes_) check_writes(inputs);
   return bindings;
 }
 

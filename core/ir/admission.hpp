@@ -56,6 +56,7 @@ class Admission {
   Bindings bind(TensorList inputs) const;
   void check_sizes(size_t position, const ValueRef& value, const Bindings& bindings) const;
   void check_fakes(TensorList inputs) const;
+  void check_strides(size_t position, const Tensor& tensor, const Bindings& bindings) const;
   void check_writes(TensorList inputs) const;
 
   const Graph& graph_;
@@ -63,7 +64,9 @@ class Admission {
   bool with_layout_guards_;
   std::vector<Source> sources_;
   std::vector<Binder> binders_;  ///< one for each symbol
-  std::vector<ValueId> state_;
+  std::vector<size_t> strict_;   ///< the sources that must have their recorded strides
+  std::vector<std::pair<ValueId, bool>> constants_;  ///< the tensors, and whether each is written
+  bool writes_ = false;
   std::optional<ValueId> fake_constant_;
 };
 

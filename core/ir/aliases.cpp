@@ -1,8 +1,10 @@
 #include <opdock/ir/aliases.hpp>
+#include <opdock/ir/size_operators.hpp>
 #include <opdock/ops.hpp>
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 namespace opdock::ir {
 namespace {
@@ -63,6 +65,7 @@ Aliases::Aliases(const Graph& graph) : bases_(graph.values().size()), uses_(base
   for (const Node& node : graph.nodes()) link(graph, node);
   for (ValueId& earlier : bases_) earlier = base(earlier);
   for (const Node& node : graph.nodes()) note_uses(graph, node);
+  for (const Node& node : std::views::reverse(graph.nodes())) note_layout_sources(node);
 }
 
 // Until all nodes are linked, `bases_` leads from a value to its base in several steps.
@@ -96,7 +99,8 @@ void Aliases::note_uses(const Graph& graph, const Node& node) {
       if (converts(graph, node, id)) return;
       Uses& uses = uses_[index(base(id))];
       uses.layout_matters |= (i == 0 && addresses_storage(node)) || (written && uses.viewed);
-      layout_matters_ |= uses.layout_matters || (written && uses.copied);
+      uses.steers_writes |= written && (uses.viewed || uses.copied);
+      layout_matters_ |= uses.layout_matters || uses.steers_writes;
       uses.written |= written;
       uses.written_with_grad |= written && !node.no_grad;
       uses.viewed |= !written && shares(node, i) && might_have_copied(node);
@@ -107,6 +111,16 @@ void Aliases::note_uses(const Graph& graph, const Node& node) {
   Uses& result = uses_[index(base(node.results.front()))];
   result.copied |= copies;
   result.blank = node.op == &ops::aten::empty_like && names_format(node);
+}
+
+// A new tensor may take its layout from any operand.
+void Aliases::note_layout_sources(const Node& node) {
+  const bool steers =
+      std::ranges::any_of(node.results, [&](ValueId id) { return steers_writes(id); });
+  if (!steers || node.op->schema().variant_of != nullptr || is_size_operator(*node.op)) return;
+  for (const Operand& operand : node.operands) {
+    for_each_value(operand, [&](ValueId id) { uses_[index(base(id))].steers_writes = true; });
+  }
 }
 
 }  // namespace opdock::ir

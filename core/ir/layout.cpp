@@ -4,15 +4,49 @@
 #include <opdock/call/output.hpp>
 #include <opdock/describe_symbolic.hpp>
 #include <opdock/fail.hpp>
+#include <opdock/geometry.hpp>
 #include <opdock/ops.hpp>
 
 #include <algorithm>
 
 namespace opdock::ir {
 
+namespace {
+
+bool has_address(const Tensor& tensor) {
+  return (tensor.keys() & (Key::kFake | Key::kSubclass)).empty();
+}
+
+/// Two tensors that may share memory have ranges that meet.
+std::pair<uintptr_t, uintptr_t> range_of(const Tensor& tensor) {
+  const RawTensor& raw = tensor;
+  const auto start = reinterpret_cast<uintptr_t>(raw.abi().dl.data);
+  if (start == 0) {
+    const auto storage = reinterpret_cast<uintptr_t>(&raw.storage());
+    return {storage, storage + 1};
+  }
+  if (!has_address(tensor)) return {start, start + raw.storage().abi.bytes};
+  const auto reach = Geometry::of(tensor).reach().hint() * element_size(raw.dtype());
+  return {start + raw.abi().dl.byte_offset, start + static_cast<uintptr_t>(reach)};
+}
+
 bool may_share_memory(const Tensor& a, const Tensor& b) {
-  const KeySet without_address = (a.keys() | b.keys()) & (Key::kFake | Key::kSubclass);
-  return without_address.empty() ? call::may_overlap(a, b) : a.shares_storage(b);
+  return has_address(a) && has_address(b) ? call::may_overlap(a, b) : a.shares_storage(b);
+}
+
+}  // namespace
+
+void for_each_overlap(TensorList tensors, const std::function<void(size_t, size_t)>& visit) {
+  std::vector<std::pair<std::pair<uintptr_t, uintptr_t>, size_t>> ranges;
+  ranges.reserve(tensors.size());
+  for (size_t i = 0; i < tensors.size(); ++i) ranges.emplace_back(range_of(tensors[i]), i);
+  std::ranges::sort(ranges);
+  for (auto a = ranges.begin(); a != ranges.end(); ++a) {
+    for (auto b = a + 1; b != ranges.end() && b->first.first < a->first.second; ++b) {
+      const auto [first, second] = std::minmax(a->second, b->second);
+      if (may_share_memory(tensors[first], tensors[second])) visit(first, second);
+    }
+  }
 }
 
 bool is_dense(const TensorMeta& meta) {
@@ -42,6 +76,13 @@ Tensor with_layout(const Tensor& tensor, const TensorMeta& meta, bool exact) {
   }
   if (same || equal(tensor.sym_numel(), 0)) return tensor;
 
+  for (size_t d = 0; d < sizes.size(); ++d) {
+    if (meta.strides[d].bits() != 0 || sizes[d].hint() == 1) continue;
+    fail(
+        "the graph depends on the strides {}, which cannot hold a tensor with strides {}; trace "
+        "again",
+        describe_list(ListRef<SymInt>(meta.strides)), describe_list(tensor.sym_strides()));
+  }
   const UseDevice there(tensor.device());
   // With no write, so that a trace of this stays free of layout.
   if (!exact) return copy(empty_strided(meta.sizes, meta.strides, tensor.dtype()), tensor);

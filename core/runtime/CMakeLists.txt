@@ -20,6 +20,7 @@ add_library(opdock_core SHARED
   loader.cpp
   log.cpp
   manifest.cpp
+  mode_stack.cpp
   operator.cpp
   operator_offer.cpp
   plan.cpp

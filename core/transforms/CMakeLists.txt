@@ -30,6 +30,7 @@ add_library(opdock_transforms SHARED
   fake/fallback.cpp
   functionalize/functionalized.cpp
   functionalize/functionalizer.cpp
+  functionalize/histories.cpp
   functionalize/inverses.cpp
   modes/flop_counter.cpp
   modes/logging.cpp

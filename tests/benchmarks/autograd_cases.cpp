@@ -6,7 +6,7 @@ namespace {
 
 /// `block(x, weight, bias)` has five operators.
 template <class Block>
-void add_autograd_case(const char* name, std::vector<int64_t> sizes, Block block) {
+void add_autograd_case(const char* name, const std::vector<int64_t>& sizes, Block block) {
   benchmark::RegisterBenchmark(name, [=](benchmark::State& state) {
     [[maybe_unused]] const Training training;
     const int64_t width = sizes.back();

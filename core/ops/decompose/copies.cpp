@@ -2,6 +2,7 @@
 #include <opdock/device.hpp>
 #include <opdock/shape/factories.hpp>
 #include <opdock/shape/symbolic.hpp>
+#include <opdock/thread_state.hpp>
 
 namespace opdock {
 namespace {
@@ -11,10 +12,11 @@ MemoryFormat nearest_format(const Tensor& tensor) {
   return tensor.dim() == 4 ? MemoryFormat::kChannelsLast : MemoryFormat::kChannelsLast3d;
 }
 
-/// For a tensor that has the format. At other sizes it might be copied, so a symbolic trace must
-/// see an alias, and know from it that a later write depends on the layout.
+/// For a tensor that has the format. With other sizes or strides it might be copied, so a trace
+/// must see an alias, and know from it that a later write depends on the layout.
 Tensor itself(const Tensor& self, MemoryFormat format) {
-  return self.is_symbolic() && format != MemoryFormat::kPreserve ? alias(self) : self;
+  const bool traced = active_keys({}).has(Key::kTracer);
+  return traced && format != MemoryFormat::kPreserve ? alias(self) : self;
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 namespace opdock {
 
 Tensor decompose::reshape(const Tensor& self, SymIntList shape) {
-  if (self.is_contiguous()) return view(self, shape);
+  if (shape::Symbolic(self).is_contiguous()) return view(self, shape);
   SymDims sizes;
   SymDims strides;
   shape::resolve_sizes<shape::Symbolic>(self, shape, sizes);

@@ -148,7 +148,6 @@ class FakeGeometry {
 
 bool RawTensor::symbolic_is_contiguous() const {
   if (SymbolicRecord::of(*this).always_contiguous) return true;
-  const LayoutOnlyGuards layout;
   if (sym_numel() == 0) return true;
   SymInt dense = 1;
   for (int64_t d = dim(); d-- > 0;) {

@@ -24,20 +24,19 @@ void Solver::require(SymOp comparison, SymInt a, SymInt b, bool layout_only) {
   if (layout_only) return;
   ++facts_;
   answers_ = decltype(answers_)();
-  if (comparison == SymOp::kEq) carry_ranges_over();
 }
 
 /// What is known of `b % 2` holds for `a % 2` once `b` has given way to `a`.
 void Solver::carry_ranges_over() try {
+  ++facts_;
   for (size_t id = 0, count = atoms_.size(); id < count; ++id) {
     const Atom& x = atoms_[id];
     if (x.symbol) continue;
     const Polynomial now = combine(x.op, rewritten(x.left), rewritten(x.right));
     if (now.atom()) learn_range(now, x.range);
   }
-  ++facts_;
 } catch (const TooLarge&) {
-  ++facts_;
+  return;  // what is not carried over only costs guards
 }
 
 void Solver::require_canonical(SymOp comparison, const Polynomial& a, const Polynomial& b,
@@ -121,6 +120,7 @@ void Solver::solve(const Polynomial& zero) {
     }
     x.solution = solution;
     if (solution.is_constant()) return;
+    carry_ranges_over();
     const auto [base, scale, offset] = solution.affine();
     if (scale == 1) learn_range(base, x.range + exactly(-offset));
     return;

@@ -43,7 +43,7 @@ class Solver {
   explicit Solver(uint32_t serial) : serial_(serial) {}
   uint32_t serial() const { return serial_; }
 
-  SymInt add_symbol(int64_t example, SizeRange range, std::string name);
+  SymInt add_symbol(int64_t example, SizeRange range, std::string label);
   const std::vector<Symbol>& symbols() const { return symbols_; }
   const std::vector<Guard>& guards() const { return guards_; }
 

@@ -119,6 +119,17 @@ void require_real(ListRef<ValueRef> args) {
   fail("an argument is fake or symbolic, which no kernel can read; register one at kFake");
 }
 
+[[gnu::always_inline]] inline void check_results(const Operator& op,
+                                                 std::span<const Value> results) {
+  const Schema& schema = op.schema();
+  for (size_t i = 0; i < schema.results; ++i) {
+    const Type wanted = schema.other_results.empty() ? Type::kTensor : schema.other_results[i].type;
+    const Type given = results[i].ref().type();
+    if (given == wanted || (given == Type::kSymInt && wanted == Type::kInt)) continue;
+    fail("a handler gave {} for result {}, which must be {}", name(given), i, name(wanted));
+  }
+}
+
 struct Choice {
   HandlerCell* cell;
   KeySet key;  ///< empty for a decomposition
@@ -208,6 +219,7 @@ Stop::~Stop() {
                                std::span<Value> results) {
   const Stop stop(op, keys, args);
   stop.body().boxed(stop.body().callable, op, args, results);
+  check_results(op, results);
 }
 
 void dispatch_boxed(const Operator& op, ListRef<ValueRef> args, Value* results,
@@ -221,7 +233,7 @@ void dispatch_boxed(const Operator& op, ListRef<ValueRef> args, Value* results,
 
 void redispatch(const Operator& op, ListRef<ValueRef> args, std::span<Value> results) {
   if (thread_state.current.empty()) {
-    fail("{}: redispatch is for a handler at a key; elsewhere, call the operator", op.name());
+    fail("{} cannot be redispatched here; redispatch is for a handler at a key", op.name());
   }
   const Key current = thread_state.current.top();
   const KeyScope below({}, KeySet::from_the_top_to(std::max(current, Key::kFake)));
@@ -241,11 +253,15 @@ void redispatch(const Operator& op, ListRef<ValueRef> args, std::span<Value> res
   }
 }
 
-bool has_cpp_kernel(const Operator& op) {
-  const OperatorTable& table = OperatorTable::of(op);
-  const Choice choice = choose_backend(table, place_of(table, {}), {}, {});
+CppEntry cpp_entry(const Operator& op) {
+  const Choice choice = choose(op, {}, {});
   choice.cell->leave();
-  return !choice.key.empty() && choice.cell != &kernel_cell && choice.cell != &decomposition_cell;
+  if (choice.cell == &kernel_cell || choice.cell == &decomposition_cell) return CppEntry::kNone;
+  if (choice.key.empty()) return CppEntry::kDecomposition;
+  const OperatorTable& table = OperatorTable::of(op);
+  const TableEntry entry = enter(table, place_of(table, {}), slot_of(Key::kBackend));
+  if (entry.cell() != nullptr) entry.cell()->leave();
+  return entry.has(TableEntry::kUnlessPlugin) ? CppEntry::kFallback : CppEntry::kKernel;
 }
 
 bool Operator::has_decomposition() const {

@@ -67,7 +67,7 @@ Library::Library(std::string_view space) : space_(space) {
 }
 
 Library::Library(Library&& other) noexcept
-    : space_(other.space_), owned_(std::exchange(other.owned_, {})) {}
+    : space_(std::move(other.space_)), owned_(std::exchange(other.owned_, {})) {}
 
 Library& Library::operator=(Library other) noexcept {
   std::swap(space_, other.space_);

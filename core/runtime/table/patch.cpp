@@ -33,6 +33,22 @@ bool applies(const Patch::Entry& patch, Place call, size_t slot, TableEntry regi
          registered.has(TableEntry::kExpands);
 }
 
+/// A composite would expand before it got to a patch of its kernel, so that keeps it whole.
+std::vector<Patch::Entry> with_composites_whole(const std::vector<Patch::Entry>& given) {
+  std::vector<Patch::Entry> all;
+  for (const Patch::Entry& entry : given) {
+    if (entry.key.key != Key::kBackend || entry.expands) continue;
+    const DispatchKey above(Key::kAutograd, entry.key.device, entry.key.backend);
+    const TableEntry now =
+        enter(OperatorTable::of(*entry.op), Place::of(above), slot_of(above.key));
+    if (now.cell() != nullptr) now.cell()->leave();
+    if (!now.has(TableEntry::kExpands)) continue;
+    all.emplace_back(*entry.op, above, kAutograd).origin = entry.origin + ", to keep it whole";
+  }
+  all.insert(all.end(), given.begin(), given.end());
+  return all;
+}
+
 }  // namespace
 
 Patch::Entry::Entry(OperatorName of, DispatchKey at, const Handler& with, SourceLine written)
@@ -52,8 +68,8 @@ Patch::Entry::Entry(OperatorName of, DispatchKey at, DispatchKey with, SourceLin
   if (at.composite && !expands) fail("{}: only a decomposition can serve Composite", op->name());
 }
 
-Patch::Patch(std::vector<Entry> entries)
-    : entries_(std::move(entries)), outer_(std::exchange(thread_state.patches, this)) {
+Patch::Patch(const std::vector<Entry>& entries)
+    : entries_(with_composites_whole(entries)), outer_(std::exchange(thread_state.patches, this)) {
   for (const Entry& entry : entries_) OperatorTable::of(*entry.op).count_patch(1);
 }
 

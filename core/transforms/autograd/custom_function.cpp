@@ -89,6 +89,7 @@ class FunctionNode final : public Node {
     if (contains(ran.inputs, tensor) && !contains(ran.written, tensor)) {
       return {Source::Kind::kInput, position_in(ran.inputs, tensor)};
     }
+    if (has_history(tensor) && !contains(ran.outputs, tensor)) return {Source::Kind::kItself};
     return {Source::Kind::kOutput, position_in(ran.outputs, tensor)};
   }
 
@@ -184,14 +185,33 @@ std::vector<Tensor> record(const CustomFunction& function, TensorList inputs) {
   return results;
 }
 
+/// Under NoGrad, an alias of an input with a history is what an operator's view would be.
+std::vector<Tensor> run_unrecorded(const CustomFunction& function, TensorList inputs) {
+  std::vector<std::pair<Tensor, uint64_t>> watched;
+  for (const Tensor& input : inputs) {
+    const bool cut = thread_state.no_grad && !thread_state.excluded.has(Key::kAutograd);
+    if (cut && has_history(input)) watched.emplace_back(input, input.version());
+  }
+  Ran ran{inputs};
+  run_forward(function, ran);
+  for (Tensor& output : ran.outputs) {
+    const auto is_viewed = [&](const auto& each) {
+      const bool written = each.first.is_same(output) && each.first.version() != each.second;
+      return output.defined() && each.first.shares_storage(output) && !written;
+    };
+    if (std::ranges::none_of(watched, is_viewed)) continue;
+    output = hidden_alias(output);
+    set_history(output, {}, Seal::kViewUnderNoGrad);
+  }
+  return std::move(ran.outputs);
+}
+
 }  // namespace
 
 std::vector<Tensor> CustomFunction::operator()(TensorList inputs) const try {
   if (!forward || !backward) fail("a custom function needs both forward and backward");
   if (is_grad_enabled() && std::ranges::any_of(inputs, has_history)) return record(*this, inputs);
-  Ran ran{inputs};
-  run_forward(*this, ran);
-  return std::move(ran.outputs);
+  return run_unrecorded(*this, inputs);
 } catch (Error& error) {
   error.blame(name);
   throw;

@@ -23,6 +23,7 @@ struct Variable : Attachment {
   uint64_t generation = 0;  ///< the family's, when `edge` was set
   std::shared_ptr<Family> owner;
   std::atomic<bool> has_family = false;
+  bool is_view = false;  ///< of its family's `base`
 };
 
 namespace {
@@ -49,6 +50,7 @@ std::shared_ptr<Family> new_family(const Tensor& first, const Edge& edge) {
   family->contents.edge = edge;
   family->contents.region = Region(first);
   family->contents.dtype = first.dtype();
+  family->base = family->contents.region;
   return family;
 }
 
@@ -63,6 +65,7 @@ Variable* join_storage_family(const Tensor& tensor, bool start) {
   if (found == families.end()) {
     if (!start) return nullptr;
     found = families.emplace(tensor.impl()->family, new_family(tensor, {})).first;
+    found->second->base.reset();
     storage.keys = storage.keys | Key::kAutograd;
   }
   auto variable = std::make_unique<Variable>(Edge());
@@ -79,6 +82,30 @@ Variable* variable_of(const Tensor& tensor) {
 
 bool is_alone_over_storage(const Tensor& tensor) {
   return tensor.storage().references.load(std::memory_order_acquire) == 1;
+}
+
+Edge current_history(Family& family, const Variable& member, const Tensor& tensor) {
+  Contents& contents = family.contents;
+  if (!family.base) return contents.read(Region(tensor));
+  if (!contents.region.is_same(*family.base) && family.base->fills_span_of(contents.region)) {
+    contents = {contents.read(*family.base), *family.base, contents.dtype};
+  }
+  const bool is_all = !member.is_view && contents.region.is_same(*family.base);
+  return is_all ? contents.edge : contents.read(Region(tensor));
+}
+
+/// Whether a view that autograd did not see being made has since become a leaf, or its base has.
+bool shares_family_with_leaf(const Tensor& tensor) {
+  Storage& storage = tensor.storage();
+  if (storage.attachment(Key::kAutograd) == nullptr || is_alone_over_storage(tensor)) return false;
+  std::shared_ptr<Family> freed_after_the_lock;
+  const std::scoped_lock lock(mutex_of(&storage));
+  for (const auto& [family, leaf] : record_of(storage).leaves) {
+    if (family != tensor.impl()->family) continue;
+    freed_after_the_lock = leaf.lock();
+    if (freed_after_the_lock && freed_after_the_lock->seal == Seal::kLeaf) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -105,7 +132,7 @@ Edge history_of(const Tensor& tensor) {
   }
   const auto lock = lock_unless_sealed(*family);
   if (variable->generation != family->generation) {
-    variable->edge = family->contents.read(Region(tensor));
+    variable->edge = current_history(*family, *variable, tensor);
     variable->generation = family->generation;
   }
   return variable->edge;
@@ -126,12 +153,31 @@ void set_history(const Tensor& tensor, Edge edge, Seal seal) {
   attach_variable(tensor, std::move(edge)).join(std::move(family));
 }
 
-void forget_history(const Tensor& tensor) {
-  set_history(tensor, {});
-  if (!storage_owns_history(tensor) || !is_alone_over_storage(tensor)) return;
-  decltype(StorageRecord::families) freed_after_the_lock;
+void set_leaf_history(const Tensor& tensor, Edge edge) {
+  set_history(tensor, std::move(edge), Seal::kLeaf);
+  if (is_alone_over_storage(tensor)) return;
   const std::scoped_lock lock(mutex_of(&tensor.storage()));
-  freed_after_the_lock.swap(record_of(tensor.storage()).families);
+  auto& leaves = record_of(tensor.storage()).leaves;
+  if (leaves.size() == leaves.capacity()) {
+    std::erase_if(leaves, [](const auto& leaf) { return leaf.second.expired(); });
+  }
+  leaves.emplace_back(tensor.impl()->family, own_variable(tensor)->owner);
+}
+
+void forget_history(const Tensor& tensor) {
+  if (!has_history(tensor)) return;
+  Variable& variable = *variable_of(tensor);
+  if (Family* family = variable.family()) {
+    Edge freed_after_the_lock;
+    const std::scoped_lock lock(family->mutex);
+    if (family->base ? variable.is_view : !Region(tensor).fills_span_of(family->contents.region)) {
+      fail("a view cannot lose its history in place, since its base would keep it; use detach");
+    }
+    std::swap(family->contents.edge, freed_after_the_lock);
+    family->seal = Seal::kNone;
+    variable.generation = family->generation;
+  }
+  variable.edge = {};
 }
 
 Tensor adopt_result(const Tensor& result, Edge edge, bool shares) {
@@ -152,7 +198,8 @@ Tensor with_history(const Tensor& tensor, const Edge& edge) {
 }
 
 void prepare_write(const Tensor& tensor, bool recorded) {
-  switch (seal_of(tensor)) {
+  const Seal seal = seal_of(tensor);
+  switch (seal == Seal::kNone && recorded && shares_family_with_leaf(tensor) ? Seal::kLeaf : seal) {
     case Seal::kNone:
       break;
     case Seal::kLeaf:
@@ -185,7 +232,9 @@ void note_written(const Tensor& tensor, Edge value) {
   if (Family* family = variable.family()) {
     lock = std::unique_lock(family->mutex);
     family->contents.write(Region(tensor), value);
-    variable.generation = ++family->generation;
+    ++family->generation;
+    if (variable.is_view) return;  // it reads its history from the base
+    variable.generation = family->generation;
   }
   variable.edge = std::move(value);
 }
@@ -206,6 +255,7 @@ void ViewSource::add(const Tensor& view, Edge edge) const {
   Variable& variable = attach_variable(view, std::move(edge));
   if (view.dtype() != tensor_.dtype()) return;
   variable.generation = generation_;
+  variable.is_view = variable_->owner->base.has_value();
   variable.join(variable_->owner);
 }
 
@@ -214,7 +264,7 @@ void ViewSource::add_by_position(const Tensor& view) const {
   const Region place(view);
   const Region own(tensor_);
   Edge edge;
-  if (view.dtype() == tensor_.dtype() && own.has_every_element_of(place)) {
+  if (view.dtype() == tensor_.dtype() && own.fills_span_of(place)) {
     edge = Contents{history_of(tensor_), own, view.dtype()}.read(place);
   } else if (view.dtype() == tensor_.dtype()) {
     const auto lock = lock_unless_sealed(*variable_->owner);

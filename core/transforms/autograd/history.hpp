@@ -9,6 +9,7 @@
 #include <opdock/thread_state.hpp>
 
 #include <mutex>
+#include <optional>
 
 #include "region.hpp"
 
@@ -29,6 +30,9 @@ struct Family {
   std::mutex mutex;             ///< guards the rest and the members' edges, unless it is sealed
   uint64_t generation = 0;
   Contents contents;
+  /// Of the member that the others are views of, if autograd saw them being made. Their gradients
+  /// then pass through its history, after a write too.
+  std::optional<Region> base;
 };
 
 struct Variable;
@@ -43,7 +47,9 @@ Seal seal_of(const Tensor& tensor);
 void set_history(const Tensor& tensor, Edge edge);
 /// The same, for a tensor that is to take no recorded writes.
 void set_history(const Tensor& tensor, Edge edge, Seal seal);
-/// Ends a tensor's history.
+/// Gives a tensor a history of its own, which no recorded write to its storage's family may undo.
+void set_leaf_history(const Tensor& tensor, Edge edge);
+/// Ends a tensor's history. It stays the base of its views, and must be no view itself.
 void forget_history(const Tensor& tensor);
 
 /// Gives a call's result its history. One that `shares` elements with another tensor of the call,

@@ -3,6 +3,7 @@
 #include <opdock/autograd.hpp>
 #include <opdock/fail.hpp>
 #include <opdock/ops.hpp>
+#include <opdock/shape/layout.hpp>
 
 #include <algorithm>
 
@@ -20,6 +21,13 @@ bool is_private(const Tensor& gradient) {
          storage.references.load(std::memory_order_acquire) == 1 && !storage.read_only &&
          std::cmp_equal(gradient.numel() * element_size(gradient.dtype()), storage.abi.bytes) &&
          std::ranges::count(gradient.strides(), 0) == 0;
+}
+
+/// Those of `empty_like`, or none for a contiguous or a symbolic tensor.
+Dims strides_for(const RawTensor& leaf) {
+  shape::Spec<RawTensor> spec(leaf.sizes(), leaf.dtype());
+  if (!leaf.is_symbolic()) shape::follow_layout<RawTensor>(spec, &leaf);
+  return spec.strides;
 }
 
 void require_defined(const Tensor& tensor) {
@@ -47,6 +55,11 @@ Leaf& require_leaf(const Tensor& tensor) {
 }  // namespace
 
 void Leaf::require_fit(const Tensor& gradient) const {
+  if (active_keys({}).has(Key::kTracer) && tracer_ != thread_state.tracers) {
+    fail(
+        "a replay could not accumulate on a leaf from outside the trace; use grad(), or make the "
+        "leaf an input");
+  }
   if (fake_ || !is_fake_call(gradient.keys())) return;
   fail("a real leaf cannot accumulate a fake gradient; use grad(), or make the leaf an input");
 }
@@ -59,7 +72,12 @@ void Leaf::accumulate(Tensor gradient) {
     if (before.defined()) {
       after = add(before, gradient);
     } else {
-      if (!is_private(gradient)) gradient = clone(gradient);
+      if (strides_.empty() || gradient.keys().has(Key::kSubclass)) {
+        const bool fits = is_private(gradient) && gradient.is_contiguous();
+        if (!fits) gradient = clone(gradient, MemoryFormat::kContiguous);
+      } else if (!is_private(gradient) || gradient.strides() != strides_.list()) {
+        gradient = copy(empty_strided(gradient.sym_sizes(), strides_, gradient.dtype()), gradient);
+      }
       after = gradient;
     }
     // With a history, the sum could lead back to this node.
@@ -92,7 +110,7 @@ Tensor set_requires_grad(Tensor tensor, bool required) {
   if (has_history(tensor) == required) return tensor;
   if (required) {
     require_floating(tensor);
-    set_history(tensor, Node::make<Leaf>({}, tensor.is_fake()).second, Seal::kLeaf);
+    set_leaf_history(tensor, Node::make<Leaf>({}, tensor.is_fake(), strides_for(tensor)).second);
   } else {
     if (!is_leaf(tensor)) fail("only a leaf can stop requiring a gradient; use detach or detach_");
     forget_history(tensor);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <opdock/thread_state.hpp>
+
 #include <mutex>
 
 #include "node.hpp"
@@ -9,7 +11,8 @@ namespace opdock::autograd {
 /// Where a leaf's gradient accumulates. Threads may share it.
 class Leaf final : public Node {
  public:
-  explicit Leaf(bool fake) noexcept : fake_(fake) {}
+  /// The sum gets these strides, or with none is contiguous.
+  Leaf(bool fake, const Dims& strides) noexcept : fake_(fake), strides_(strides) {}
 
   std::string_view name() const override { return "a leaf"; }
 
@@ -24,6 +27,8 @@ class Leaf final : public Node {
   void backward(const Step& /*step*/) override {}
 
   bool fake_;
+  Dims strides_;
+  const Tracer* tracer_ = thread_state.tracers;
   std::mutex mutex_;
   Tensor sum_;
 };

@@ -2,6 +2,9 @@
 
 #include <opdock/derive/views.hpp>
 #include <opdock/ops.hpp>
+#include <opdock/shape/layout.hpp>
+
+#include <algorithm>
 
 namespace opdock::autograd {
 namespace {
@@ -14,6 +17,17 @@ Region span_of(const Region& a, const Region& b) {
       sym_max(sym_max(a.geometry().reach(), b.geometry().reach()) - span.offset, 0));
   span.strides.push_back(1);
   return span;
+}
+
+/// The number of elements, if they have no gaps in this order of dimensions, innermost first.
+std::optional<SymInt> dense_count(const Region& region, IntList order) {
+  SymInt count = 1;
+  for (const size_t d : order) {
+    if (SymInt::always(SymOp::kEq, region.sizes[d], 1)) continue;
+    if (!SymInt::always(SymOp::kEq, region.strides[d], count)) return std::nullopt;
+    count *= region.sizes[d];
+  }
+  return count;
 }
 
 size_t bytes_for(const Region& region) { return ((2 * region.sizes.size()) + 1) * sizeof(SymInt); }
@@ -30,11 +44,14 @@ class Read final : public Node {
   std::string_view name() const override { return "a view"; }
 
   Outline place;
+  bool reshapes = false;
 
  private:
   void backward(const Step& step) override {
-    step.gradients[0] =
-        derive::restride(step.grads[0], place.geometry(), inputs()[0].outline.geometry());
+    const Outline& whole = inputs()[0].outline;
+    step.gradients[0] = reshapes
+                            ? reshape(step.grads[0], whole.sym_sizes())
+                            : derive::restride(step.grads[0], place.geometry(), whole.geometry());
   }
 };
 
@@ -67,15 +84,19 @@ bool Region::is_same(const Region& other) const {
          SymIntList(strides.list()).bits() == SymIntList(other.strides.list()).bits();
 }
 
-bool Region::has_every_element_of(const Region& other) const {
-  SymInt count = 1;
-  for (size_t d = sizes.size(); d-- > 0; count *= sizes[d]) {
-    const bool dense =
-        SymInt::always(SymOp::kEq, strides[d], count) || SymInt::always(SymOp::kEq, sizes[d], 1);
-    if (!dense) return false;
-  }
-  return SymInt::always(SymOp::kLe, offset, other.offset) &&
-         SymInt::always(SymOp::kLe, other.geometry().reach(), offset + count);
+bool Region::fills_span_of(const Region& other) const {
+  Dims order = shape::row_major_order(sizes.size());
+  std::ranges::sort(order, {}, [&](size_t d) { return strides[d].hint(); });
+  const std::optional<SymInt> count = dense_count(*this, order);
+  return count && SymInt::always(SymOp::kLe, offset, other.offset) &&
+         SymInt::always(SymOp::kLe, other.geometry().reach(), offset + *count);
+}
+
+bool Region::is_reshape_of(const Region& other) const {
+  const auto own = dense_count(*this, shape::row_major_order(sizes.size()));
+  const auto others = dense_count(other, shape::row_major_order(other.sizes.size()));
+  return is_same(other) || (own && others && SymInt::always(SymOp::kEq, *own, *others) &&
+                            SymInt::always(SymOp::kEq, offset, other.offset));
 }
 
 Edge Contents::read(const Region& place) const {
@@ -84,11 +105,12 @@ Edge Contents::read(const Region& place) const {
       Node::make<Read>({.inputs = 1, .bytes = bytes_for(region) + bytes_for(place)});
   node->add_input(edge, keep_region(*node, region, dtype));
   node->place = keep_region(*node, place, dtype);
+  node->reshapes = place.is_reshape_of(region);
   return std::move(result);
 }
 
 void Contents::write(const Region& place, const Edge& value) {
-  if (!edge || place.is_same(region)) {
+  if (!edge || place.is_same(region) || place.fills_span_of(region)) {
     edge = value;
     region = place;
     return;

@@ -16,9 +16,12 @@ struct Region {
 
   Geometry geometry() const { return {sizes.list(), strides.list(), offset}; }
 
-  // Neither records a guard, so false may mean that it is not known.
+  // None records a guard, so false may mean that it is not known.
   bool is_same(const Region& other) const;
-  bool has_every_element_of(const Region& other) const;
+  /// Whether it has every element from the other's first to its last.
+  bool fills_span_of(const Region& other) const;
+  /// Whether one is the other reshaped.
+  bool is_reshape_of(const Region& other) const;
 
   SymDims sizes;
   SymDims strides;

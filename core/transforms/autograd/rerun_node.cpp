@@ -60,6 +60,10 @@ class RerunNode final : public CallNode {
 
  private:
   void backward(const Step& step) override {
+    if (!decomposes_ && op().name().ends_with("_backward")) {
+      fail(ErrorCode::kUnsupported,
+           "the operator that this is the gradient of has no second derivative");
+    }
     if (!decomposes_) {
       fail(ErrorCode::kUnsupported,
            "it has no derivative; give it a decomposition or a kernel at kAutograd, or detach its "

@@ -5,6 +5,7 @@
 
 #include <map>
 #include <mutex>
+#include <vector>
 
 namespace opdock::autograd {
 
@@ -18,6 +19,9 @@ struct StorageRecord : Attachment {
   Saved* first_saved = nullptr;
   /// By TensorImpl::family, the histories of tensors whose views autograd did not see being made.
   std::map<uint32_t, std::shared_ptr<Family>> families;
+  /// The tensors that became leaves while others shared the storage, each with its
+  /// TensorImpl::family.
+  std::vector<std::pair<uint32_t, std::weak_ptr<Family>>> leaves;
 };
 
 /// Guards the record. It reads only the address, so the storage may have ended. Storages share

@@ -5,9 +5,20 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "example_call.hpp"
 
 namespace opdock {
+namespace {
+
+bool has_fake(const ValueRef& value) {
+  bool found = value.is_symbolic();
+  for_each_tensor(value, [&](const Tensor& tensor) { found |= tensor.is_fake(); });
+  return found;
+}
+
+}  // namespace
 
 /// Sees the calls of one operator's decomposition: in a trial to judge them, and else to serve
 /// them.
@@ -60,6 +71,9 @@ void CapabilityMode::serve(const Inside* outer, const Operator& op, ListRef<Valu
                            std::span<Value> results) {
   if (!rewrites(outer, op, args) || !Inside(*this, outer, op, false).decompose(op, args, results)) {
     op.call(args, results);
+  } else if (!results.empty() && has_fake(results[0].ref()) &&
+             std::ranges::none_of(args, has_fake) && !thread_state.included.has(Key::kFake)) {
+    fail("its decomposition kept a fake tensor from its trial; make constants outside it");
   }
 }
 

@@ -1,9 +1,12 @@
 // It makes the call, on stand-ins and with nothing launched, so routing itself gives the answer.
 #include <opdock/device_calls.hpp>
+#include <opdock/fail.hpp>
+#include <opdock/mode.hpp>
 #include <opdock/patch.hpp>
 #include <opdock/random.hpp>
 #include <opdock/router.hpp>
 #include <opdock/supports.hpp>
+#include <opdock/trace.hpp>
 #include <opdock/watcher.hpp>
 
 #include <cstring>
@@ -28,27 +31,64 @@ class NoKernels : public Watcher {
   }
 };
 
-/// Takes the place of a C++ kernel among a composite's pieces, which must not read the stand-ins.
-void give_empty_results(const Operator& op, ListRef<ValueRef> args, std::span<Value> results) {
-  const UseThreadState fakes({.included = Key::kFake, .device = thread_state.device});
+/// Refuses the calls that the backend does not support.
+class Judge : public Mode {
+ public:
+  explicit Judge(const Backend& backend) : backend_(backend) {}
+
+  void dispatch(const Operator& op, ListRef<ValueRef> args, std::span<Value> results) override {
+    if (!supports(backend_, op, args)) fail(ErrorCode::kUnsupported, "it is not supported");
+    op.call(args, results);
+  }
+
+ private:
+  const Backend& backend_;
+};
+
+/// A user's code must not run with no kernels under it, since it may read the stand-ins or write to
+/// what it captured. So it runs on fakes, in an isolated trace. With a `judge`, it is a
+/// decomposition.
+void run_on_fakes(const Operator& op, ListRef<ValueRef> args, std::span<Value> results,
+                  const Backend* judge) try {
   const auto fake = [](const Tensor& tensor) {
     if (tensor.is_wrapped_number()) return tensor;
     return make_fake_view(tensor, tensor.sizes(), tensor.strides(), tensor.storage_offset());
   };
+  const auto run = [&](TensorList /*none*/) {
+    std::optional<Judge> mode;
+    std::optional<UseMode> use;
+    if (judge != nullptr) use.emplace(mode.emplace(*judge));
+    const MappedArguments fakes(args, fake);
+    judge != nullptr ? op.decompose(fakes, results) : op.call(fakes, results);
+    return std::vector<Tensor>();
+  };
+  trace(run, {}, {.kind = TraceKind::kFake, .isolated = true});
   const auto real = [](const Tensor& tensor) {
     Tensor result =
         allocate_tensor(tensor.sizes(), tensor.strides(), tensor.dtype(), tensor.device());
     clear_lone_element(result.abi());
     return result;
   };
-  op.call(MappedArguments(args, fake), results);
   for (Value& result : results) result = map_tensors(result.ref(), real);
+} catch (const Error& error) {
+  throw Error(ErrorCode::kUnsupported, error.what());
 }
 
-std::vector<Patch::Entry> without_cpp_kernels() {
+std::vector<Patch::Entry> without_users_code(const Backend& backend) {
   std::vector<Patch::Entry> entries;
-  for (const Operator* op : all_operators()) {
-    if (has_cpp_kernel(*op)) entries.emplace_back(*op, Key::kBackend, give_empty_results);
+  for (const Operator* each : all_operators()) {
+    const CppEntry entry = cpp_entry(*each);
+    if (entry == CppEntry::kNone) continue;
+    const bool expands = entry == CppEntry::kDecomposition;
+    const auto stand_in = [=, &backend, patches = thread_state.patches](const Operator& op,
+                                                                        ListRef<ValueRef> args,
+                                                                        std::span<Value> results) {
+      if (entry == CppEntry::kFallback) fail(ErrorCode::kUnsupported, "it would fall back");
+      const UseThreadState theirs(
+          {.device = thread_state.device, .routes = thread_state.routes, .patches = patches});
+      run_on_fakes(op, args, results, expands ? &backend : nullptr);
+    };
+    entries.emplace_back(*each, expands ? kComposite : DispatchKey(Key::kBackend), stand_in);
   }
   return entries;
 }
@@ -59,8 +99,8 @@ bool supports(const Backend& backend, const Operator& op, ListRef<ValueRef> args
   const ExampleArguments example(CompleteArguments(op, args), &backend);
   const UseThreadState alone({.patches = thread_state.patches});
   const UseBackends only(Router::only(backend));
-  if (has_cpp_kernel(op)) return true;
-  const Patch patch(without_cpp_kernels());
+  if (cpp_entry(op) == CppEntry::kKernel) return true;
+  const Patch patch(without_users_code(backend));
   const ForkedRandom random;
   NoKernels no_kernels;
   const UseWatcher watch(no_kernels);

@@ -27,7 +27,13 @@ SymDims strides_like(const RawTensor& example, SymIntList sizes) {
   for (const int64_t d : order) {
     const int64_t stride = example.stride(d);
     if (stride == 0) continue;
-    strides[d] = stride % reach.hint() == 0 ? reach * (stride / reach.hint()) : stride;
+    // A gap keeps its width. Dimensions that overlap have no rule to follow.
+    const int64_t gap = stride - reach.hint();
+    if (stride % reach.hint() == 0) {
+      strides[d] = reach * (stride / reach.hint());
+    } else {
+      strides[d] = gap > 0 ? reach + gap : stride;
+    }
     reach = strides[d] * sym_max(sizes[d], 1);
   }
   return strides;

@@ -1,4 +1,5 @@
 #include <opdock/agreement.hpp>
+#include <opdock/autograd.hpp>
 #include <opdock/describe.hpp>
 #include <opdock/fail.hpp>
 #include <opdock/functionalize.hpp>
@@ -10,8 +11,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "functionalizer.hpp"
+#include "histories.hpp"
 #include "inverses.hpp"
 
 namespace opdock {
@@ -26,17 +29,15 @@ std::vector<ir::ValueId> written_constants(const ir::Graph& graph) {
   return ids;
 }
 
-size_t position_over(const Tensor& tensor, TensorList list) {
-  const auto shares = [&](const Tensor& other) { return other.shares_storage(tensor); };
-  return static_cast<size_t>(std::ranges::find_if(list, shares) - list.begin());
-}
+using StatePositions = std::unordered_map<const Storage*, size_t>;
 
 /// One tensor for each storage that is written: the constant, or all of it if several differ.
 std::vector<Tensor> state_of(const ir::Graph& graph) {
   std::vector<Tensor> state;
+  StatePositions positions;
   for (const ir::ValueId id : written_constants(graph)) {
     const Tensor& tensor = graph[id].held.tensor();
-    const size_t at = position_over(tensor, state);
+    const size_t at = positions.try_emplace(&tensor.storage(), state.size()).first->second;
     if (at == state.size()) state.push_back(tensor);
     if (same_layout(state[at], tensor)) continue;
     const auto bytes = static_cast<int64_t>(tensor.storage().abi.bytes);
@@ -50,9 +51,11 @@ ir::Graph make_pure(const ir::Interpreter& original, TensorList state,
   const ir::Graph& graph = original.graph();
   const size_t count = graph.inputs().size();
   const std::vector<ir::ValueId> constants = written_constants(graph);
+  StatePositions positions;
+  for (size_t i = 0; i < state.size(); ++i) positions[&state[i].storage()] = i;
   ir::Graph widened = graph;
   for (const ir::ValueId id : constants) {
-    const size_t at = position_over(graph[id].held.tensor(), state);
+    const size_t at = positions.at(&graph[id].held.tensor().storage());
     if (count + at == widened.inputs().size())
       widened.add_input(graph[id].name, ir::meta_of(state[at]));
   }
@@ -61,7 +64,7 @@ ir::Graph make_pure(const ir::Interpreter& original, TensorList state,
     for (const Tensor& input : inputs) functionalizer.add_input(input);
     for (const ir::ValueId id : constants) {
       const Tensor& captured = graph[id].held.tensor();
-      functionalizer.add_state(captured, inputs[count + position_over(captured, state)]);
+      functionalizer.add_state(captured, inputs[count + positions.at(&captured.storage())]);
     }
     std::vector<Tensor> outputs = original(inputs.first(count));
     for (size_t i = 0; i < inputs.size(); ++i) {
@@ -106,6 +109,7 @@ std::string difference(const Tensor& got, const Tensor& wanted, bool strides_too
 
 Functionalized::Functionalized(ir::Graph original)
     : original_(std::move(original)),
+      keeps_gradients_(!bends_a_history(original_.graph())),
       state_(state_of(original_.graph())),
       pure_(make_pure(original_, state_, updated_)),
       applied_(with_copies(pure_.graph(), original_.graph(), updated_)) {}
@@ -120,6 +124,11 @@ std::vector<Tensor> Functionalized::with_state(TensorList inputs) const {
 }
 
 std::vector<Tensor> Functionalized::operator()(TensorList inputs) const {
+  if (!keeps_gradients_ && is_grad_enabled() && needs_gradients(original_.graph(), inputs)) {
+    fail(
+        "the graph uses a tensor after detach_ or after a write that autograd does not record, so "
+        "its pure form has other gradients; call it under NoGrad, or trace the gradient too");
+  }
   std::vector<Tensor> outputs = applied_(with_state(inputs));
   outputs.resize(outputs.size() - updated_.size());
   return outputs;

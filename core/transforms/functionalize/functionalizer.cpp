@@ -13,6 +13,8 @@
 namespace opdock {
 namespace {
 
+constexpr int kDeepest = 8;
+
 [[maybe_unused]] const Library& registration = builtin_library().fallback(
     Key::kFunctionalize, [](const Operator& op, ListRef<ValueRef> args, std::span<Value> results) {
       thread_state.functionalizer->dispatch(op, args, results);
@@ -107,6 +109,19 @@ void Functionalizer::add_view(const Tensor& view, const Operator& op, ListRef<Va
   handle.op = &op;
   handle.args = std::move(kept);
   handle.no_grad = thread_state.no_grad;
+  handle.depth = parent.depth + 1;
+  handle.plain = parent.plain && !handle.no_grad && has_inverse(op) && &op != &ops::aten::detach;
+  if (handle.depth > kDeepest && handle.plain && handle.base->writes > 0) shorten(handle);
+}
+
+// Each write walks the chain, so a long one would take quadratic time.
+void Functionalizer::shorten(Handle& view) {
+  const Geometry at = Geometry::of(view.tensor);
+  view.parent = view.base;
+  view.op = &ops::aten::as_strided;
+  view.args = {Value(), Value(ValueRef(at.sizes)), Value(ValueRef(at.strides)),
+               Value(ValueRef(at.offset))};
+  view.depth = 1;
 }
 
 Tensor Functionalizer::scatter_to_base(Handle& view, const Tensor& value) {
@@ -114,7 +129,7 @@ Tensor Functionalizer::scatter_to_base(Handle& view, const Tensor& value) {
   bool invertible = true;
   for (const Handle* at = &view; at != &base; at = at->parent) {
     invertible = invertible && has_inverse(*at->op);
-    if (base.is_input && may_leave_its_argument(*at->op) &&
+    if (base.is_input && !at->plain && may_leave_its_argument(*at->op) &&
         !lies_within(view.tensor, base.tensor)) {
       fail(ErrorCode::kUnsupported,
            "it writes through {}, perhaps outside the elements of an input, which no output can "

@@ -44,11 +44,14 @@ class Functionalizer {
     const Operator* op = nullptr;
     std::vector<Value> args = {};
     bool no_grad = false;
+    int depth = 0;
+    bool plain = true;  ///< each step to it stays within its parent, and passes gradients on
   };
 
   Handle& handle_of(const Tensor& tensor);
   const Tensor& refresh(Handle& handle);
   void add_view(const Tensor& view, const Operator& op, ListRef<ValueRef> args);
+  static void shorten(Handle& view);
   void write(Handle& destination, const Tensor& value);
   Tensor scatter_to_base(Handle& view, const Tensor& value);
 

@@ -1,7 +1,7 @@
 #include "inverses.hpp"
 
 #include <opdock/ops.hpp>
-#include <opdock/shape/spec.hpp>
+#include <opdock/shape/symbolic.hpp>
 
 namespace opdock {
 namespace {
@@ -86,7 +86,8 @@ bool same_layout(const Tensor& a, const Tensor& b) {
 
 Tensor laid_out_like(const Tensor& old, const Tensor& value) {
   if (same_layout(old, value)) return value;
-  if (old.is_contiguous() && always_equal(old.sym_storage_offset(), 0)) return copy(old, value);
+  if (shape::Symbolic(old).is_contiguous() && always_equal(old.sym_storage_offset(), 0))
+    return copy(old, value);
   // These keep gaps and an offset too.
   return old.dim() > 0 ? slice_scatter(old, value) : as_strided_scatter(old, value, {}, {});
 }

@@ -49,9 +49,18 @@ void CallLog::record(const Operator& op, ListRef<ValueRef> args, std::span<const
   }
   const std::scoped_lock lock(mutex_);
   const std::string text = call_text(op, args);
+  const auto result_text = [&](const Tensor& result) {
+    bool is_argument = false;
+    for (const ValueRef& arg : args) {
+      for_each_tensor(arg, [&](const Tensor& tensor) { is_argument |= tensor.is_same(result); });
+    }
+    // A new view may have the address and the identity of one that has ended.
+    if (!is_argument) names_.erase(result.impl());
+    return define(result);
+  };
   std::vector<std::string> given;
   for (const Value& result : results.first(op.schema().results)) {
-    given.push_back(value_text(result.ref(), [&](const Tensor& t) { return define(t); }));
+    given.push_back(value_text(result.ref(), result_text));
   }
   write(given.empty() ? text : fmt::format("{} = {}", fmt::join(given, ", "), text));
 }

@@ -70,28 +70,34 @@ std::vector<Subclass*> handlers_of(ListRef<ValueRef> args) {
   return handlers;
 }
 
-/// Makes a handler's result the view of `base` that autograd takes it for: over the same storage,
-/// and so with the same version, and of the same family.
-Tensor as_view(const Operator& op, ListRef<ValueRef> args, const Tensor& base, Tensor result) {
-  if (result.is_same(base)) return result;
-  Value outer;
-  {
-    const OuterOnly scope;
-    op.call(args, {&outer, 1});
-  }
-  const SubclassRecord* record = record_of(result);
-  if (record != nullptr && !record->plain.defined() && !record_of(base)->plain.defined()) {
-    if (outer.tensor().RawTensor::sizes() == result.RawTensor::sizes()) {
-      return with_record(outer.take_tensor(), record->handler);
-    }
-  } else if (result.shares_storage(base)) {
-    result.impl()->family = outer.tensor().impl()->family;
-    return result;
-  }
+[[noreturn]] void fail_view(const Tensor& result, const Tensor& base) {
   fail(
       "the subclass's handler gave {}, which is not this view of {}; for a wrapper it must give a "
       "wrapper of the inner tensors' views, and for an alias a view of the plain tensor",
       describe(result), describe(base));
+}
+
+/// Makes a handler's result the view of `base` that autograd takes it for: over the same storage,
+/// and so with the same version, and of the same family.
+Tensor as_view(const Operator& op, ListRef<ValueRef> args, const Tensor& base, Tensor result) {
+  if (!result.defined()) fail("the subclass's handler gave None for a view of {}", describe(base));
+  Value outer;
+  if (op.is_generated()) {
+    const OuterOnly scope;
+    op.call(args, {&outer, 1});
+  } else {
+    outer =
+        make_fake_view(base, result.sym_sizes(), result.sym_strides(), result.sym_storage_offset());
+  }
+  if (outer.tensor().RawTensor::sizes() != result.RawTensor::sizes()) fail_view(result, base);
+  if (result.is_same(base)) return result;
+  const SubclassRecord* record = record_of(result);
+  if (record != nullptr && !record->plain.defined() && !record_of(base)->plain.defined()) {
+    return with_record(outer.take_tensor(), record->handler);
+  }
+  if (!result.shares_storage(base)) fail_view(result, base);
+  result.impl()->family = outer.tensor().impl()->family;
+  return result;
 }
 
 void call_subclass(const Operator& op, ListRef<ValueRef> args, std::span<Value> results) {
@@ -114,7 +120,9 @@ void call_subclass(const Operator& op, ListRef<ValueRef> args, std::span<Value> 
   const Tensor& aliased = args[schema.aliased].tensor();
   if (schema.arguments[schema.aliased].alias == Alias::kWritten) {
     results[0] = aliased;
-  } else if (schema.kind == OpKind::kView) {
+  } else if (schema.kind == OpKind::kView ||
+             (!op.is_generated() && schema.results == 1 && schema.other_results.empty() &&
+              record_of(aliased) != nullptr && !record_of(aliased)->plain.defined())) {
     results[0] = as_view(op, args, aliased, results[0].take_tensor());
   }
 }

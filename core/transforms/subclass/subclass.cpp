@@ -127,7 +127,7 @@ bool Subclass::same_kind(const Subclass& other) const { return typeid(*this) == 
 
 void Subclass::call_default(const Operator& op, ListRef<ValueRef> args,
                             std::span<Value> results) const {
-  const auto plain_of = [&](const Tensor& tensor) -> const Tensor& {
+  const auto plain_of = [&](const Tensor& tensor) {
     const SubclassRecord* record = record_of(tensor);
     if (record == nullptr || !same_kind(*record->handler)) return tensor;
     if (!record->plain.defined()) {
@@ -153,7 +153,13 @@ void Subclass::call_default(const Operator& op, ListRef<ValueRef> args,
 void Subclass::adopt(ListRef<ValueRef> args, std::span<Value> results) {
   replace_results(results, [&](const Tensor& result) {
     const bool given = find_argument(args, [&](const Tensor& arg) { return arg.is_same(result); });
-    return given ? result : make_subclass(result, shared_from_this());
+    // With another kind in the call, this one may have had its turn further in already.
+    bool has_kind = false;
+    for (const SubclassRecord* layer = record_of(result);
+         layer != nullptr && layer->plain.defined(); layer = record_of(layer->plain)) {
+      has_kind |= same_kind(*layer->handler);
+    }
+    return given || has_kind ? result : make_subclass(result, shared_from_this());
   });
 }
 

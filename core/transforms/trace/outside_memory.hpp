@@ -19,6 +19,11 @@ class OutsideMemory {
   /// Once its storage is written, it is state, and cannot be read until this ends.
   void add_captured(const Tensor& tensor);
 
+  /// For the memory of captured tensors. An input's stand-in has a history of its own.
+  bool undoes_writes_to(const Tensor& tensor) const {
+    const auto found = storages_.find(&tensor.storage());
+    return undoes_ && found != storages_.end() && !found->second.captured.empty();
+  }
   void before_write(const Tensor& tensor);
 
  private:

@@ -1,5 +1,6 @@
 #include "recorder.hpp"
 
+#include <opdock/autograd.hpp>
 #include <opdock/fail.hpp>
 #include <opdock/ir/printer.hpp>
 #include <opdock/map_tensors.hpp>
@@ -22,6 +23,14 @@ bool is_written_argument(const Tensor& result, const Operator& op, ListRef<Value
     for_each_tensor(args[i], [&](const Tensor& arg) { found |= arg.is_same(result); });
   }
   return found;
+}
+
+bool records_gradient(ListRef<ValueRef> args) {
+  bool found = false;
+  for (const ValueRef& arg : args) {
+    for_each_tensor(arg, [&](const Tensor& tensor) { found |= requires_grad(tensor); });
+  }
+  return found && !thread_state.no_grad && !thread_state.included.has(Key::kFake);
 }
 
 /// A kernel may return an argument, or a tensor that it keeps, in this call and not in a replay.
@@ -140,6 +149,11 @@ Recorder::Call Recorder::begin(const Operator& op, ListRef<ValueRef> args) {
     for_each_tensor(args[i], [&](const Tensor& tensor) {
       if (tensor.is_wrapped_number())
         fail("a trace cannot write to a wrapped number; clone it first");
+      if (outside_.undoes_writes_to(tensor) && records_gradient(args)) {
+        fail(
+            "an isolated trace cannot undo a write that changes the history of a captured tensor; "
+            "make that tensor an input");
+      }
       outside_.before_write(tensor);
     });
   }

@@ -16,7 +16,7 @@ class Recorder {
     bool foreign = false;
   };
 
-  explicit Recorder(bool undoes_writes) : outside_(marks_, undoes_writes) {}
+  explicit Recorder(bool undoes_writes) : outside_(marks_, undoes_writes) { graph_.set_traced(); }
 
   SizeValues& sizes() { return sizes_; }
   const ir::Graph& graph() const { return graph_; }

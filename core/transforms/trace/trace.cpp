@@ -1,6 +1,7 @@
 // Setting a trace up and ending it.
 #include <opdock/autograd.hpp>
 #include <opdock/fail.hpp>
+#include <opdock/functionalize.hpp>
 #include <opdock/ir/aliases.hpp>
 #include <opdock/ops.hpp>
 #include <opdock/random.hpp>
@@ -108,7 +109,15 @@ class Session {
   }
 
   Tensor stand_in_for(size_t input, const Tensor& leaf) {
-    if (!on_fakes_) return start_family(tracing::alias_of(leaf));
+    if (!on_fakes_) {
+      if (options_.isolated || is_leaf(leaf) || leaf.is_wrapped_number()) {
+        return start_family(tracing::alias_of(leaf));
+      }
+      // A view to autograd too, so that a write changes the input's history as it does its
+      // elements.
+      const EnableGrad recorded;
+      return alias(leaf);
+    }
     if (leaf.is_wrapped_number()) {
       const Scalar number = wrapped_value(leaf);
       return wrap(number.is_symbolic() ? number.sym_int().hint() : number);
@@ -119,7 +128,9 @@ class Session {
   }
 
   std::vector<Tensor> make_stand_ins(TensorList inputs) {
-    const UseThreadState unseen(bare_state());
+    ThreadState state = bare_state();
+    state.tracers = &tracer_;  // the leaves among them belong to this trace
+    const UseThreadState unseen(state);
     const KeyScope untraced({}, Key::kTracer);
     std::vector<Tensor> stand_ins;
     for (size_t i = 0; i < inputs.size(); ++i) {
@@ -164,6 +175,22 @@ class Session {
   Tracer tracer_;
 };
 
+/// A fake or symbolic trace changes no tensor and draws no number, so neither does showing it to
+/// another.
+void replay_without_effect(const ir::Graph& graph, std::vector<Tensor> inputs) {
+  const ForkedRandom random;
+  const ir::Aliases aliases(graph);
+  const auto is_written = [&](ir::ValueId id) { return aliases.is_written(id); };
+  if (std::ranges::none_of(graph.inputs(), is_written) &&
+      std::ranges::none_of(graph.constants(), is_written)) {
+    ir::Interpreter(graph, "inner trace").run(inputs);
+    return;
+  }
+  const Functionalized pure(graph);
+  inputs.insert(inputs.end(), pure.state().begin(), pure.state().end());
+  ir::Interpreter(pure.graph(), "inner trace").run(inputs);
+}
+
 }  // namespace
 
 ir::Graph trace(const TracedFunction& function, TensorList inputs, const TraceOptions& options) {
@@ -177,7 +204,11 @@ ir::Graph trace(const TracedFunction& function, TensorList inputs, const TraceOp
   ir::Graph graph = Session(options, on_fakes, on_fakes ? nullptr : outer).run(function, inputs);
   if (on_fakes && outer != nullptr) {
     const KeyScope only_the_outer({}, kAboveTheGraph);
-    ir::Interpreter(graph, "inner trace").run(leaves);
+    if (options.kind == TraceKind::kReal) {
+      ir::Interpreter(graph, "inner trace").run(leaves);
+    } else {
+      replay_without_effect(graph, leaves);
+    }
   }
   return graph;
 }

@@ -259,5 +259,17 @@ TEST_F(Patches, ReplaceOrForceADecomposition) {
   EXPECT_THAT(seen, ElementsAre("m aten::_to_copy"));
 }
 
+TEST_F(Patches, OfACompositesKernelHoldUnderEveryKey) {
+  const Patch patch("matmul", kCPU, [](const Tensor&, const Tensor&) { return full({1, 1}, 7.0); });
+  const Tensor a = set_requires_grad(ones({1, 1}));
+  EXPECT_EQ(matmul(a, a).item().to_double(), 7);
+  EXPECT_TRUE(requires_grad(matmul(a, a)));
+}
+
+TEST_F(Patches, MustGiveEachResult) {
+  const Patch patch("exp", kCPU, [](const Tensor&) { return Tensor(); });
+  EXPECT_ERROR(exp(set_requires_grad(ones({1}))), "a handler gave None for result 0");
+}
+
 }  // namespace
 }  // namespace opdock::test

@@ -141,9 +141,10 @@ TEST_F(Cli, NeverWritesOverAFileThatItReads) {
     std::filesystem::create_hard_link(file, file + ".hard");
     for (const char* link : {"", ".soft", ".hard"}) {
       for (const std::string flag : {"--output", "--profile"}) {
-        expect_refused(opdock({"run", model, "--inputs", inputs, "--expect", expected, "--config",
-                               settings, flag, file + link}),
-                       flag + " " + file + link + " would overwrite");
+        expect_refused(
+            opdock({"run", model, "--inputs", inputs, "--expect", expected, "--config", settings,
+                    flag, file + link}),
+            std::string(flag).append(" ").append(file + link).append(" would overwrite"));
       }
     }
     EXPECT_EQ(read_file(file), before);

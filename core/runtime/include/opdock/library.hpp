@@ -81,8 +81,11 @@ class [[nodiscard]] OPDOCK_API Library {
 /// may come from static destructors.
 OPDOCK_API Library& builtin_library();
 
-/// Whether a Library or a Patch serves calls on this thread's default device in place of a plugin.
-OPDOCK_API bool has_cpp_kernel(const Operator& op);
+enum class CppEntry : uint8_t { kNone, kKernel, kFallback, kDecomposition };
+
+/// What of a Library's or a Patch's serves plain calls on this thread's default device in place of
+/// a plugin.
+OPDOCK_API CppEntry cpp_entry(const Operator& op);
 
 /// What runs at each key for this thread, patches included, and where it was written.
 OPDOCK_API std::string dump_table(OperatorName op);

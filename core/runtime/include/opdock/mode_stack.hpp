@@ -26,10 +26,15 @@ class StackTop {
   StackTop& operator=(const StackTop&) = delete;
   ~StackTop() { top_ = outer_; }
 
+  const ModeFrame<M>* now() const { return top_; }
+
  private:
   const ModeFrame<M>*& top_;
   const ModeFrame<M>* outer_;
 };
+
+/// Says so and aborts, since the stack would otherwise lead to a frame that has ended.
+[[noreturn, gnu::cold]] OPDOCK_API void abort_out_of_order() noexcept;
 
 /// Puts a mode on a stack for a scope. It is an error if it is there already.
 template <class M>
@@ -41,6 +46,11 @@ class StackWith {
       throw Error(ErrorCode::kInvalidArgument,
                   "this mode is already active; leave it first, or enter another of its type");
     }
+  }
+  StackWith(const StackWith&) = delete;
+  StackWith& operator=(const StackWith&) = delete;
+  ~StackWith() {
+    if (top_.now() != &frame_) abort_out_of_order();
   }
 
  private:

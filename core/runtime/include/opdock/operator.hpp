@@ -146,7 +146,7 @@ class Operator {
 
 /// The operator itself, unless it is an in-place or `out=` variant.
 inline const Operator& plain_operator(const Operator& op) {
-  return op.schema().variant_of != nullptr ? *op.schema().variant_of : op;
+  return *(op.schema().variant_of != nullptr ? op.schema().variant_of : &op);
 }
 
 /// Whether a call, with all of its arguments, writes to the one at `position`.

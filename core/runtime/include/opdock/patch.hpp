@@ -25,7 +25,7 @@ class OPDOCK_API Patch {
     std::string origin;
   };
 
-  explicit Patch(std::vector<Entry> entries);
+  explicit Patch(const std::vector<Entry>& entries);
   Patch(OperatorName op, DispatchKey key, const Handler& with,
         SourceLine origin = std::source_location::current())
       : Patch(std::vector{Entry(op, key, with, origin)}) {}

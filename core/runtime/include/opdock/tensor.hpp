@@ -35,7 +35,6 @@ class Tensor : public RawTensor {
   int64_t stride(int64_t d) const { return sym_stride(d).specialize(); }
   int64_t storage_offset() const { return sym_storage_offset().specialize(); }
   int64_t numel() const { return sym_numel().specialize(); }
-  /// Its guards are layout-only.
   bool is_contiguous() const { return guarded_is_contiguous(); }
 
   /// Promises that the storage will never change, which lets backends keep packed copies of it.

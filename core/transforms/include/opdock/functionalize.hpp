@@ -29,6 +29,7 @@ class OPDOCK_API Functionalized {
   std::vector<Tensor> with_state(TensorList inputs) const;
 
   ir::Interpreter original_;
+  bool keeps_gradients_;
   std::vector<Tensor> state_;
   std::vector<size_t> updated_;
   ir::Interpreter pure_;

@@ -31,7 +31,8 @@ class OPDOCK_API Subclass : public std::enable_shared_from_this<Subclass> {
   /// such a plain tensor comes back as the alias, and other results as they are.
   void call_default(const Operator& op, ListRef<ValueRef> args, std::span<Value> results) const;
 
-  /// Makes each result that is not among the arguments an alias that carries this handler.
+  /// Makes each result an alias that carries this handler, unless it is among the arguments or has
+  /// this kind already.
   void adopt(ListRef<ValueRef> args, std::span<Value> results);
 };
 

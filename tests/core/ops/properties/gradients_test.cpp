@@ -91,6 +91,7 @@ bool check_slopes(const Function& function, TensorList at, Random& random) {
   }
   const std::vector<Tensor> outputs = function(leaves);
   std::vector<Tensor> weights;
+  weights.reserve(outputs.size());
   for (const Tensor& output : outputs) weights.push_back(random_like(output, random));
   const std::vector<Tensor> gradients = gradients_of(outputs, weights, leaves);
 
@@ -134,6 +135,7 @@ class Gradients : public EachFamily {
       return results;
     };
     std::vector<Tensor> inputs;
+    inputs.reserve(positions.size() + 1);
     for (const size_t position : positions) inputs.push_back(call.args[position].tensor());
     if (!describe_outcome(call, [&](const Call&) { return function(inputs); })
              .starts_with("float64") ||

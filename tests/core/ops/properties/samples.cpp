@@ -107,8 +107,9 @@ std::vector<size_t> differentiable_positions(const Call& call) {
   for (size_t i = 0; i < call.args.size(); ++i) {
     const ValueRef arg = call.args[i].ref();
     if (arg.type() != Type::kTensor || arg.tensor().is_wrapped_number()) continue;
-    // As in ATen, running statistics are constants.
-    if (call.op->schema().arguments[i].name.starts_with("running_")) continue;
+    // A leaf takes no write, and only one that the signature shows can be made to a clone.
+    if (call.op->schema().arguments[i].written_if >= 0 && writes(*call.op, call.refs(), i))
+      continue;
     if (is_floating(arg.tensor().dtype())) positions.push_back(i);
   }
   return positions;

@@ -170,5 +170,34 @@ TEST(LibraryGradients, OfAWholeCompositeRunItsDecompositionAgain) {
   EXPECT_ERROR(slopes(Unary("grads::noisy")(x), x), "draws random numbers");
 }
 
+TEST(CustomFunctions, GiveConstantAliasesUnderNoGrad) {
+  const CustomFunction same{
+      "same", [](ForwardContext& /*context*/, TensorList x) { return Tensors{x[0], alias(x[0])}; },
+      [](const BackwardContext& /*context*/, TensorList grads) { return Tensors{grads[0]}; }};
+  const Tensor y = leaf({1, 2}) * 1;
+  const Tensors outputs = [&] {
+    const NoGrad off;
+    return same(y);
+  }();
+  for (const Tensor& output : outputs) {
+    EXPECT_FALSE(requires_grad(output));
+    EXPECT_ERROR(mul_(output, 3), "a view that was made under NoGrad");
+  }
+}
+
+TEST(CustomFunctions, KeepTheHistoryOfASavedCapture) {
+  const Tensor weight = leaf({5});
+  const CustomFunction scale{"scale",
+                             [&](ForwardContext& context, TensorList x) {
+                               context.saved = {weight};
+                               return Tensors{x[0] * weight};
+                             },
+                             [](const BackwardContext& context, TensorList grads) {
+                               return Tensors{grads[0] * context.saved[0]};
+                             }};
+  const Tensor x = leaf({3});
+  EXPECT_THAT(slopes(grad(scale(x)[0], x, {.create_graph = true})[0], weight), ElementsAre(1));
+}
+
 }  // namespace
 }  // namespace opdock::test

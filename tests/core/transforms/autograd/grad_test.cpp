@@ -184,5 +184,22 @@ TEST(Scopes, NestAndEndOnAnException) {
   }
 }
 
+TEST(Backward, LaysEachSumOutLikeItsLeaf) {
+  const Tensor plain = set_requires_grad(ones({2, 3}));
+  const Tensor turned = set_requires_grad(t(ones({3, 2})));
+  for (int pass = 0; pass < 2; ++pass) {
+    backward(sum(mm(ones({4, 3}), t(plain))) + sum(mm(ones({4, 2}), turned)));
+    EXPECT_THAT(listed(accumulated_grad(plain).strides()), ElementsAre(3, 1));
+    EXPECT_THAT(listed(accumulated_grad(turned).strides()), ElementsAre(1, 2));
+  }
+}
+
+TEST(Grad, SaysThatAPoolHasNoSecondDerivative) {
+  const Tensor x = leaf({1, 2, 4});
+  const Tensor slope =
+      grad(sum(exp(max_pool2d(view(x, {1, 1, 3}), {1, 2}))), x, {.create_graph = true})[0];
+  EXPECT_ERROR(slopes(slope, x), "has no second derivative");
+}
+
 }  // namespace
 }  // namespace opdock::test

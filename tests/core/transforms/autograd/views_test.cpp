@@ -209,5 +209,40 @@ TEST(Views, WithAnyStridesFindTheirElements) {
   EXPECT_THAT(slopes(as_strided(middle, {2}, {1}, 0), x), ElementsAre(1, 1, 0, 0));
 }
 
+TEST(Views, PassTheirGradientThroughTheBaseAfterAWrite) {
+  const Tensor y = leaf({1, 1, 1}) * 1;
+  const Tensor part = slice(y, 0, 1);
+  mul_(part, 3);
+  EXPECT_THAT(slopes(part * part, y), ElementsAre(0, 6, 6));
+  const Tensor all = alias(y);
+  mul_(all, 2);
+  EXPECT_THAT(slopes(sum(all) + sum(y), y), ElementsAre(2, 2, 2));
+  EXPECT_THAT(slopes(sum(all) + sum(y), all), ElementsAre(1, 1, 1));
+}
+
+TEST(Views, FollowABaseThatLostItsHistory) {
+  const Tensor x = leaf({1, 2, 3});
+  const Tensor y = x * 2;
+  const Tensor head = slice(y, 0, 0, 2);
+  EXPECT_ERROR(detach_(head), "a view cannot lose its history in place");
+  mul_(detach_(y), x);
+  EXPECT_THAT(slopes(head, x), ElementsAre(2, 4, 0));
+
+  const Tensor old_leaf = leaf({1, 2, 3});
+  const Tensor tail = slice(old_leaf, 0, 1);
+  mul_(set_requires_grad(old_leaf, false), x);
+  EXPECT_THAT(slopes(tail, x), ElementsAre(0, 2, 3));
+}
+
+TEST(Views, ThatAreOlderThanALeafCannotOverwriteIt) {
+  const Tensor x = leaf({1, 2});
+  for (const bool base_is_leaf : {true, false}) {
+    const Tensor base = constant({1, 1});
+    const Tensor view = alias(base);
+    set_requires_grad(base_is_leaf ? base : view);
+    EXPECT_ERROR(mul_(base_is_leaf ? view : base, x), "cannot write to a leaf");
+  }
+}
+
 }  // namespace
 }  // namespace opdock::test

@@ -162,5 +162,18 @@ TEST(CapabilityMode, ServesSeveralThreads) {
   }
 }
 
+TEST(CapabilityMode, NeverGivesAFakeForRealArguments) {
+  Tensor kept;
+  CapabilityOptions options;
+  options.decompositions.add(aten::exp, [&](Args args) {
+    if (!kept.defined()) kept = ones({2});
+    return args[0].tensor() * kept;
+  });
+  const Tensor x = ones({2});
+  CapabilityMode mode(few(), options);
+  const UseMode use(mode);
+  EXPECT_ERROR(exp(x), "kept a fake tensor from its trial");
+}
+
 }  // namespace
 }  // namespace opdock::test

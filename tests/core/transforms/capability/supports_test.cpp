@@ -128,5 +128,27 @@ TEST(Supports, AgreesWithRoutingOnRandomCallsRealOrFake) {
   EXPECT_GT(supported, 100);
 }
 
+TEST(Supports, RunsAUsersDecompositionOnlyOnFakes) {
+  const Tensor count = tensor({41.0F});
+  const Library library =
+      Library("asked")
+          .def("counts(Tensor x) -> Tensor")
+          .impl("counts", kComposite, [&](const Tensor& x) { return x * add_(count, count); })
+          .def("lacking(Tensor x) -> Tensor")
+          .impl("lacking", kComposite, [](const Tensor& x) { return exp(x); })
+          .def("reads(Tensor x) -> Tensor")
+          .impl("reads", kComposite, [](const Tensor& x) { return view(x, {x.item().to_int()}); });
+  EXPECT_TRUE(supports(few(), *find_operator("asked::counts"), {ones({2})}));
+  EXPECT_THAT(elements(count), testing::ElementsAre(41));
+  EXPECT_EQ(count.version(), 0);
+  EXPECT_FALSE(supports(few(), *find_operator("asked::lacking"), {ones({2})}));
+  EXPECT_FALSE(supports(few(), *find_operator("asked::reads"), {ones({1})}));
+}
+
+TEST(Supports, CountsNoFallbackOfALibrary) {
+  const Library library = Library("aten").fallback(backend_key("few"), &redispatch);
+  EXPECT_FALSE(supports(few(), ops::aten::exp, {ones({2})}));
+}
+
 }  // namespace
 }  // namespace opdock::test

@@ -261,5 +261,45 @@ TEST(Functionalize, AgreesWithRandomProgramsOfViewsAndWrites) {
   }
 }
 
+TEST(Functionalize, GivesNodesInProportionToAChainOfViewsAndWrites) {
+  constexpr size_t kSteps = 200;
+  const auto program = [](TensorList in) {
+    Tensor x = in[0];
+    for (size_t i = 0; i < kSteps; ++i) x = add_(i % 2 == 0 ? t(x) : slice(x, 0), 1);
+    return x;
+  };
+  const Functionalized pure = functionalized(program, counting({2, 3}), TraceKind::kFake);
+  EXPECT_LT(pure.graph().nodes().size(), 20 * kSteps);
+  EXPECT_EQ(elements(pure.check(counting({2, 3}))[0]), elements(program(counting({2, 3}))));
+}
+
+TEST(Functionalize, RefusesToGiveOtherGradients) {
+  const std::function<void(const Tensor&)> bends[] = {[](const Tensor& y) {
+                                                        const NoGrad off;
+                                                        clamp_(y, 0, 3);
+                                                      },
+                                                      [](const Tensor& y) { mul_(detach(y), 2); },
+                                                      [](const Tensor& y) { detach_(y); }};
+  for (const auto& bend : bends) {
+    const auto program = [&](TensorList in) {
+      const Tensor y = in[0] * 2;
+      bend(y);
+      return y * in[0];
+    };
+    const Functionalized pure = functionalized(program, counting({3}), TraceKind::kFake);
+    EXPECT_EQ(elements(pure(counting({3}))[0]), elements(program(counting({3}))));
+    EXPECT_ERROR(pure(set_requires_grad(counting({3}))), "its pure form has other gradients");
+  }
+}
+
+TEST(FunctionalCheck, AcceptsOtherStridesThanTheExamples) {
+  const auto program = [](TensorList in) {
+    const Tensor y = in[0] * 2;
+    return add_(in[0], 1), y;
+  };
+  const Functionalized pure = functionalized(program, counting({2, 3}), TraceKind::kFake);
+  EXPECT_THAT(listed(pure.check(t(counting({3, 2})))[0].strides()), ElementsAre(1, 2));
+}
+
 }  // namespace
 }  // namespace opdock::test

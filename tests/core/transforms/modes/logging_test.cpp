@@ -51,5 +51,14 @@ TEST(LoggingMode, KeepsNoTensorAlive) {
   EXPECT_TRUE(released);
 }
 
+TEST(LoggingMode, GivesNoNewViewTheNameOfOneThatHasEnded) {
+  const Tensor x = ones({2, 2});
+  LoggingMode log;
+  log.name(t(x), "gone");
+  const UseMode use(log);
+  t(x);
+  EXPECT_THAT(log.text(), testing::Not(testing::HasSubstr("gone")));
+}
+
 }  // namespace
 }  // namespace opdock::test

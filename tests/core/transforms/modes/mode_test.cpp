@@ -197,5 +197,17 @@ TEST(Mode, ReachesOnlyTheThreadsThatAreGivenIt) {
   EXPECT_EQ(names.seen, std::vector<std::string>(400, "aten::relu"));
 }
 
+TEST(ModeDeathTest, LeavingOutOfOrderStopsWithAMessage) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  Names first;
+  Names second;
+  const auto leave_the_outer_first = [&] {
+    std::optional<UseMode> outer(first);
+    const UseMode inner(second);
+    outer.reset();
+  };
+  EXPECT_DEATH(leave_the_outer_first(), "end such scopes in reverse order");
+}
+
 }  // namespace
 }  // namespace opdock::test

@@ -62,5 +62,25 @@ TEST(SubclassTrace, RecordsTheHandlersCallsOnTheLeaves) {
   }
 }
 
+TEST(LoggingTensor, TwoKindsGainNoLayersAsTheyMeet) {
+  const Tensor a = logging_tensor(ones({1}), std::make_shared<CallLog>());
+  const Tensor b = logging_tensor(ones({1}), std::make_shared<CallLog>());
+  Tensor total = ones({1});
+  for (int i = 0; i < 200; ++i) total = add(b, mul(a, total));
+  EXPECT_EQ(total.item().to_double(), 201);
+}
+
+TEST(SubclassAutograd, ALibrarysViewOfAWrapperSharesItsVersion) {
+  const Library library =
+      Library("wrapped")
+          .def("head(Tensor(a) x) -> Tensor(a)")
+          .impl("head", kCPU, [](const Tensor& x) { return slice(x, 0, 0, 1); });
+  const Tensor wrapper = Pair::of(ones({2}), ones({2}));
+  const Tensor head = find_operator("wrapped::head")->call({wrapper})[0].tensor();
+  const uint64_t before = wrapper.version();
+  add_(head, 5);
+  EXPECT_GT(wrapper.version(), before);
+}
+
 }  // namespace
 }  // namespace opdock::test

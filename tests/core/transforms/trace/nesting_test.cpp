@@ -29,10 +29,10 @@ TEST_P(Nesting, TheOuterTraceRecordsAnOrdinaryOne) {
     };
     const auto replay = traced(outer, ones({2}));
     EXPECT_THAT(tensor_calls(replay.graph()),
-                ElementsAre("relu", "mul.Tensor", "ones", "add.Tensor", "add_.Tensor"));
-    EXPECT_THAT(elements(replay(counting({2}))[0]), ElementsAre(1, 4));
-    if (GetParam() != TraceKind::kSymbolic) continue;
-    EXPECT_THAT(elements(replay(counting({3}))[0]), ElementsAre(1, 4, 7));
+                ElementsAre("relu", "mul.Tensor", "ones", "add.Tensor",
+                            inner_kind == TraceKind::kReal ? "add_.Tensor" : "add.Tensor"));
+    const int64_t size = GetParam() == TraceKind::kSymbolic ? 3 : 2;
+    expect_close(replay(counting({size})), outer(counting({size})));
   }
 }
 

@@ -180,6 +180,7 @@ TEST_P(Recording, RecordsWorkersThatHaveTheThreadState) {
     std::vector<Tensor> parts(4, x[0]);
     {
       std::vector<std::jthread> workers;
+      workers.reserve(parts.size());
       for (Tensor& part : parts) {
         workers.emplace_back([&part, state = thread_state] {
           const UseThreadState same(state);
@@ -187,8 +188,9 @@ TEST_P(Recording, RecordsWorkersThatHaveTheThreadState) {
         });
       }
     }
-    std::jthread(
-        [&] { EXPECT_ERROR(relu(x[0]), "give this thread its state with UseThreadState"); });
+    std::thread([&] {
+      EXPECT_ERROR(relu(x[0]), "give this thread its state with UseThreadState");
+    }).join();
     return parts;
   };
   const auto replay = traced(function, ones({1}));
@@ -273,6 +275,59 @@ TEST_F(Trace, DrawsAGraphWithItsNamesAsText) {
   n0 -> outputs;
 }
 )");
+}
+
+TEST_P(Recording, RefusesOtherStridesWhereTheyDecideWhatAWriteReaches) {
+  const std::function<Tensor(TensorList)> functions[] = {
+      [](TensorList x) { return add_(reshape(x[0], {-1}), 1), sum(x[0]); },
+      [](TensorList x) { return add_(contiguous(x[0]), 1), sum(x[0]); },
+      [](TensorList x) {
+        const Tensor y = x[0] * 2;
+        return add_(flatten(y), 1), sum(y);
+      }};
+  const auto input = [](bool turned) { return turned ? t(counting({3, 2})) : counting({2, 3}); };
+  for (const auto& function : functions) {
+    for (const bool turned : {false, true}) {
+      const auto replay = traced(function, input(turned));
+      expect_close(replay(input(turned)), function(input(turned)));
+      EXPECT_ERROR(replay(input(!turned)), "they decide what a write in the graph reaches");
+    }
+  }
+}
+
+TEST_P(Recording, GivesTheStridesThatTheFunctionWould) {
+  const auto replay = traced([](TensorList x) { return x[0] * 2; }, ones({2, 3}));
+  EXPECT_THAT(listed(replay(t(ones({3, 2})))[0].strides()), ElementsAre(1, 2));
+}
+
+TEST_P(Recording, RefusesToAccumulateOnACapturedLeaf) {
+  const Tensor weight = set_requires_grad(ones({2}));
+  const auto function = [&](TensorList x) { return backward(sum(x[0] * weight)), x[0]; };
+  EXPECT_ERROR(traced(function, ones({2})), "use grad(), or make the leaf an input");
+}
+
+TEST_F(Trace, ARealWriteChangesAnInputsHistoryUnlessItIsIsolated) {
+  const Tensor weight = set_requires_grad(ones({1}));
+  const Tensor y = weight * 2;
+  const auto tenfold = [](TensorList x) { return mul_(x[0], 10); };
+  trace(tenfold, y, {.isolated = true});
+  EXPECT_ERROR(trace([&](TensorList) { return mul_(y, 10); }, {}, {.isolated = true}),
+               "cannot undo a write that changes the history of a captured tensor");
+  trace(tenfold, y);
+  EXPECT_THAT(elements(y), ElementsAre(20));
+  EXPECT_THAT(elements(grad(y, weight)[0]), ElementsAre(20));
+}
+
+TEST_F(Trace, AFakeTraceInsideARealOneChangesNoTensor) {
+  const Tensor state = ones({1});
+  const auto outer = [&](TensorList x) {
+    trace([&](TensorList y) { return add_(y[0], add_(state, 1)); }, x, {.kind = TraceKind::kFake});
+    return x[0] + state;
+  };
+  const Tensor x = ones({1});
+  const ir::Interpreter replay(trace(outer, x));
+  EXPECT_THAT(calls(replay.graph()), testing::Contains("add.Tensor").Times(3));
+  EXPECT_THAT(elements(replay(x)[0]), ElementsAre(2));
 }
 
 }  // namespace

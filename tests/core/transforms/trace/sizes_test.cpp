@@ -125,10 +125,10 @@ TEST_F(Sizes, AWriteToWhatIsContiguousOnlyInTheExampleIsGuarded) {
 
 TEST_F(Sizes, AWriteThroughAViewReachesAnInputWithOtherStrides) {
   const auto replay =
-      symbolic([](TensorList x) { return add_(view(x[0], {-1}), 10); }, ones({2, 2}));
+      symbolic([](TensorList x) { return add_(select(x[0], 1, 1), 10); }, ones({2, 2}));
   const Tensor x = t(counting({2, 3}));
-  EXPECT_THAT(elements(replay(x)[0]), ElementsAre(10, 13, 11, 14, 12, 15));
-  EXPECT_THAT(elements(x), ElementsAre(10, 13, 11, 14, 12, 15));
+  EXPECT_THAT(elements(replay(x)[0]), ElementsAre(13, 14, 15));
+  EXPECT_THAT(elements(x), ElementsAre(0, 13, 1, 14, 2, 15));
 }
 
 TEST_F(Sizes, AReplayOnSymbolicFakesPassesItsGuardsOn) {
@@ -157,6 +157,20 @@ TEST_F(Sizes, ASizeModeInsideSeesTheArithmeticFirst) {
   const auto replay = symbolic(function, ones({3}));
   EXPECT_THAT(calls(replay.graph()), ElementsAre("sym_size.int", "add", "mul", "ones"));
   EXPECT_EQ(replay(ones({5}))[0].numel(), 12);
+}
+
+TEST_F(Sizes, ABranchOnContiguityIsGuarded) {
+  const auto replay = symbolic(
+      [](TensorList x) { return t(x[0]).is_contiguous() ? x[0] + 1 : x[0] - 1; }, ones({2, 3}));
+  EXPECT_THAT(elements(replay(ones({2, 2}))[0]), testing::Each(0));
+  EXPECT_ERROR(replay(ones({1, 3})), "the graph requires");
+}
+
+TEST_F(Sizes, AnExampleWithGapsServesWiderInputs) {
+  const auto replay =
+      symbolic([](TensorList x) { return as_strided(x[0], {x[0].sym_size(1)}, {1}); },
+               slice(counting({2, 3}), 1, 0, 2));
+  EXPECT_THAT(elements(replay(counting({2, 4}))[0]), ElementsAre(0, 1, 2, 3));
 }
 
 }  // namespace

@@ -26,11 +26,16 @@ class OPDOCK_API Aliases {
   /// graph's layout-only guards need not hold.
   bool layout_matters() const { return layout_matters_; }
 
+  /// Whether other strides for this input might have made the program copy where the graph views,
+  /// or the reverse, so that a write would reach other tensors.
+  bool steers_writes(ValueId id) const { return uses_[index(base(id))].steers_writes; }
+
  private:
   struct Uses {
     bool written = false;
     bool written_with_grad = false;
     bool layout_matters = false;
+    bool steers_writes = false;
     // As of the node in hand:
     bool viewed = false;
     bool copied = false;  ///< by or from a node that other strides might have left out
@@ -41,6 +46,7 @@ class OPDOCK_API Aliases {
   void link(const Graph& graph, const Node& node);
   bool forces_format(const Node& node) const;
   void note_uses(const Graph& graph, const Node& node);
+  void note_layout_sources(const Node& node);
 
   std::vector<ValueId> bases_;
   std::vector<Uses> uses_;

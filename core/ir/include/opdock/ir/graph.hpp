@@ -102,6 +102,11 @@ class OPDOCK_API Graph {
   /// Null if the graph has no symbols.
   const ShapeEnv* shape_env() const { return shape_env_.get(); }
 
+  /// Says that the graph stands for a function, which a replay must agree with at any strides. An
+  /// exported program stands for itself, at its example's.
+  void set_traced() { traced_ = true; }
+  bool is_traced() const { return traced_; }
+
   std::span<const ValueInfo> values() const { return values_; }
   const ValueInfo& operator[](ValueId id) const { return values_[index(id)]; }
   std::span<const Node> nodes() const { return nodes_; }
@@ -122,6 +127,7 @@ class OPDOCK_API Graph {
   std::vector<ValueId> inputs_;
   std::vector<ValueId> constants_;
   std::vector<ValueId> outputs_;
+  bool traced_ = false;
   std::shared_ptr<const ShapeEnv> shape_env_;
   /// The owners of the symbolic sizes that constants hold.
   std::vector<std::shared_ptr<const ShapeEnv>> other_envs_;

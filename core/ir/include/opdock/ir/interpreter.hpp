@@ -28,9 +28,10 @@ class OPDOCK_API Interpreter {
   const Graph& graph() const;
 
   /// Before any node runs, it binds the symbols and checks the inputs' dtypes and sizes, the ranges
-  /// and the guards. Inputs may have any strides. Writes to an input reach the caller's tensor, and
-  /// what is written must share no memory with another input or with a constant. An error names the
-  /// input or the node. Several threads may run at once, unless the graph writes to its constants.
+  /// and the guards. Inputs may have any strides, unless those steer a trace's writes. Writes to an
+  /// input reach the caller's tensor, and what is written must share no memory with another input
+  /// or with a constant. An error names the input or the node. Several threads may run at once,
+  /// unless the graph writes to its constants.
   std::vector<Value> run(TensorList inputs, const Observer& observer = {}) const;
 
   /// The same, for a graph whose outputs are tensors or None.

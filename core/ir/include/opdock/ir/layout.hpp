@@ -3,10 +3,13 @@
 
 #include <opdock/ir/graph.hpp>
 
+#include <functional>
+
 namespace opdock::ir {
 
-/// By address, or by storage for fakes and subclasses, which may have no address.
-OPDOCK_API bool may_share_memory(const Tensor& a, const Tensor& b);
+/// Calls `visit` with the positions, the lesser first, of each two tensors that may share memory.
+OPDOCK_API void for_each_overlap(TensorList tensors,
+                                 const std::function<void(size_t, size_t)>& visit);
 
 /// Whether the elements fill a block with no gap and no overlap, in any order of dimensions. `meta`
 /// must not be symbolic.

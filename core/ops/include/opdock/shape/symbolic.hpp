@@ -20,7 +20,11 @@ class Symbolic : public RawTensor {
   SymInt stride(int64_t d) const { return sym_stride(d); }
   SymInt storage_offset() const { return sym_storage_offset(); }
   SymInt numel() const { return sym_numel(); }
-  bool is_contiguous() const { return guarded_is_contiguous(); }
+  bool is_contiguous() const {
+    if (!is_symbolic()) return RawTensor::is_contiguous();
+    const LayoutOnlyGuards layout;
+    return guarded_is_contiguous();
+  }
 };
 
 /// No kernel follows, so there is nothing to adapt.
