@@ -1,6 +1,7 @@
 #include "leaf.hpp"
 
 #include <opdock/autograd.hpp>
+#include <opdock/device.hpp>
 #include <opdock/fail.hpp>
 #include <opdock/ops.hpp>
 #include <opdock/shape/layout.hpp>
@@ -76,6 +77,7 @@ void Leaf::accumulate(Tensor gradient) {
         const bool fits = is_private(gradient) && gradient.is_contiguous();
         if (!fits) gradient = clone(gradient, MemoryFormat::kContiguous);
       } else if (!is_private(gradient) || gradient.strides() != strides_.list()) {
+        const UseDevice there(gradient.device());
         gradient = copy(empty_strided(gradient.sym_sizes(), strides_, gradient.dtype()), gradient);
       }
       after = gradient;

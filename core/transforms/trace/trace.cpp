@@ -21,10 +21,13 @@ namespace {
 /// The keys that have already seen the calls that a trace adds or repeats.
 constexpr KeySet kAboveTheGraph = Key::kAutograd | Key::kMode | Key::kSubclass;
 
-/// The thread's backends, patches, random numbers and gradient setting, with no feature on.
+/// The thread's backends, device, streams, patches, random numbers and gradient setting, with no
+/// feature on.
 ThreadState bare_state() {
   ThreadState state;
   state.no_grad = thread_state.no_grad;
+  state.device = thread_state.device;
+  state.streams = thread_state.streams;
   state.routes = thread_state.routes;
   state.patches = thread_state.patches;
   state.generator = thread_state.generator;
