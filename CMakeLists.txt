@@ -61,6 +61,8 @@ add_subdirectory(core/model)
 add_subdirectory(sdk/cpp)
 add_subdirectory(sdk/plugin)
 add_subdirectory(sdk/conformance)
+add_subdirectory(sdk/diagnostics)
+add_subdirectory(sdk/templates)
 
 # Each built-in plugin adds itself to this target, or says why it was left out.
 add_custom_target(opdock_plugins)

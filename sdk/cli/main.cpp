@@ -11,8 +11,11 @@
 #include <cstdio>
 #include <cstring>
 
+#include "bench_command.hpp"
 #include "conform_command.hpp"
 #include "deps_command.hpp"
+#include "explain_command.hpp"
+#include "new_command.hpp"
 #include "ops_command.hpp"
 #include "plugins_command.hpp"
 #include "run_command.hpp"
@@ -92,7 +95,43 @@ CLI::App& add_run(CLI::App& app, RunOptions& options) {
              "Run N times, and report the median time (default 1)");
   add_number<uint64_t>(run, "--seed", options.seed, 0, "The seed of the random inputs (default 0)");
   add_text(run, "--program", "NAME", options.program, "The program, if the file has several");
+  CLI::Option* crosscheck =
+      run.add_flag("--crosscheck", options.crosscheck,
+                   "Repeat each operator on the reference, and name the first that disagrees");
+  add_text(run, "--node", "NAME", options.node, "Crosscheck only this node")->needs(crosscheck);
   return run;
+}
+
+CLI::App& add_explain(CLI::App& app, ExplainOptions& options) {
+  CLI::App& explain =
+      add_command(app, "explain", "Show who serves each operator, and which kernel to write next",
+                  "explain model.pt2 --backend build/libacme.so");
+  add_text(explain, "subject", "OP|FILE", options.subject, "An operator, a glob or a .pt2 file")
+      ->required();
+  add_text(explain, "--program", "NAME", options.program, "The program, if the file has several");
+  return explain;
+}
+
+CLI::App& add_bench(CLI::App& app, diagnostics::BenchOptions& options) {
+  CLI::App& bench = add_command(app, "bench", "Time a plugin's operators beside another plugin's",
+                                "bench build/libacme.so --against onednn --op '*mm'");
+  add_text(bench, "plugin", "PLUGIN", options.plugin, "A name, a library or a manifest")
+      ->required();
+  add_text(bench, "--against", "PLUGIN", options.against, "The other one (default reference)");
+  bench.add_option("--op", options.ops, "Only these operators; may be repeated")
+      ->type_name("GLOB")
+      ->allow_extra_args(false);
+  return bench;
+}
+
+CLI::App& add_new(CLI::App& app, ProjectOptions& options, bool& json) {
+  CLI::App& command =
+      add_command(app, "new", "Make a plugin project in ./NAME", "new acme --lang c");
+  add_text(command, "name", "NAME", options.name, "The plugin's name")->required();
+  add_text(command, "--lang", "c|cpp", options.language, "The language (default cpp)");
+  command.add_flag("--device", options.device, "A plugin in C whose tensors lie in its own memory");
+  command.add_flag("--json", json, "Print the result as JSON");
+  return command;
 }
 
 CLI::App& add_conform(CLI::App& app, ConformOptions& options) {
@@ -159,6 +198,9 @@ int dispatch(int argc, char** argv) {
       "--version", fmt::format("opdock {} (plugin ABI {})", OPDOCK_VERSION, OPDOCK_ABI_VERSION));
   RunOptions run_options;
   ConformOptions conform_options;
+  ExplainOptions explain_options;
+  diagnostics::BenchOptions bench_options;
+  ProjectOptions project_options;
   std::string pattern;
   CLI::App& run = add_run(app, run_options);
   CLI::App& plugins = add_command(app, "plugins", "List the plugins: what loads, and why not",
@@ -174,6 +216,11 @@ int dispatch(int argc, char** argv) {
   for (CLI::App* each : {&app, &run, &plugins, &ops, &conform}) add_shared(*each, flags);
   // Left out of conform's help, and parsed only to say why they are refused.
   for (const char* flag : {"--backend", "--fallback"}) conform.get_option(flag)->group("");
+  CLI::App& explain = add_explain(app, explain_options);
+  CLI::App& bench = add_bench(app, bench_options);
+  for (CLI::App* each : {&explain, &bench}) add_shared(*each, flags);
+  for (const char* flag : {"--backend", "--fallback"}) bench.get_option(flag)->group("");
+  CLI::App& new_project = add_new(app, project_options, flags.json);
   app.footer(
       "Example: opdock run model.pt2 --backend reference\n"
       "Exit status: 0 done, 1 a check failed, 2 bad usage or input.");
@@ -195,10 +242,19 @@ int dispatch(int argc, char** argv) {
         "conform checks only the plugin that it names, and counts a fallback as unsupported; leave "
         "out --backend and --fallback");
   }
+  if (bench.parsed() && !(flags.backends.empty() && flags.fallback.empty())) {
+    fail("bench times each plugin alone; leave out --backend and --fallback, and use --against");
+  }
+  if (new_project.parsed()) return run_new(project_options, flags.json);
 
   const Config config = flags.resolve();
+  explain_options.json = flags.json;
+  if (explain.parsed()) return run_explain(config, explain_options);
+  if (bench.parsed()) return run_bench(config, bench_options, flags.json);
   run_options.config = flags.config;
   conform_options.run.config_file = flags.config;
+  run_options.backends = flags.backends;
+  run_options.fallback = flags.fallback;
   run_options.json = conform_options.json = flags.json;
   if (run.parsed()) return run_model(config, run_options);
   if (deps.parsed()) return run_deps(config, deps_options, flags.json);

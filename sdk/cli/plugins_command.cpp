@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <exception>
 
-#include "json_output.hpp"
+#include "device_output.hpp"
 #include "terminal.hpp"
 
 namespace opdock::cli {
@@ -68,7 +68,9 @@ JsonOutput to_json(const Candidate& candidate, bool in_use) {
                  {"abi", backend->abi_version},
                  {"kernels", backend->kernels.size()},
                  {"refused", backend->refused},
-                 {"skipped", backend->skipped}});
+                 {"skipped", backend->skipped},
+                 {"devices", JsonOutput::array()}});
+    for (const Device device : backend->devices) item["devices"].push_back(device_json(device));
   } else {
     item["error"] = candidate.error;
   }
@@ -93,6 +95,7 @@ void print(const Candidate& candidate, bool in_use) {
   detail("about", backend->description);
   detail("manifest", candidate.manifest);
   detail("library", backend->library.string());
+  for (const Device device : backend->devices) detail("device", device_text(device));
   for (const std::string& message : backend->refused) detail("refused", message);
   detail("skipped", fmt::to_string(fmt::join(backend->skipped, ", ")));
 }

@@ -1,5 +1,7 @@
 #include "run_command.hpp"
 
+#include <opdock/device.hpp>
+#include <opdock/diagnostics/crash_report.hpp>
 #include <opdock/fail.hpp>
 #include <opdock/opdock.hpp>
 #include <opdock/profiler.hpp>
@@ -83,29 +85,77 @@ std::vector<Tensor> make_inputs(const Model& model, const RunOptions& options, R
   return random_inputs(model);
 }
 
-/// Every run sees the same inputs, and the report keeps the first one's outputs.
-void run_timed(const Model& model, const std::vector<Tensor>& inputs, const Router& router,
-               Profiler* profiler, RunReport& report) {
-  std::vector<Tensor> fresh = inputs;
-  for (size_t i = 0; i < fresh.size(); ++i) {
-    if (model.inputs()[i].written) fresh[i] = clone(fresh[i]);
+const ir::Node* find_node(const ir::Graph& graph, const std::string& name) {
+  if (name.empty()) return nullptr;
+  std::vector<std::string> names;
+  for (const ir::Node& node : graph.nodes()) {
+    if (names.emplace_back(diagnostics::node_name(graph, node)) == name) return &node;
   }
-  std::vector<Tensor> outputs;
-  {
-    const UseBackends chosen(router);
-    std::optional<UseWatcher> watch;
-    if (profiler != nullptr) watch.emplace(*profiler);
-    const Clock::time_point start = Clock::now();
-    outputs = model.run(fresh);
-    report.run_ms.push_back(ms_since(start));
-  }
-  if (report.run_ms.size() > 1) return;
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    // An output may be a buffer that the next run changes.
-    report.outputs.push_back(
-        {model.outputs()[i].name, model.has_state() ? clone(outputs[i]) : outputs[i]});
-  }
+  fail("the model has no node \"{}\"; {}", name, suggest(name, names));
 }
+
+Model load_model(const RunOptions& options, const Router& router) {
+  const UseBackends chosen(router);
+  Model model = Model::load(options.model, options.program);
+  synchronize(router.backends().front()->device);
+  return model;
+}
+
+/// Every run sees the same inputs, and the report keeps the first one's outputs.
+class Runner {
+ public:
+  Runner(const Model& model, const Router& router, RunReport& report)
+      : model_(model), router_(router), report_(report) {}
+
+  void run(const std::vector<Tensor>& inputs, const ir::Node* only, Profiler* profiler) {
+    std::vector<Tensor> fresh = inputs;
+    for (size_t i = 0; i < fresh.size(); ++i) {
+      if (model_.inputs()[i].written) fresh[i] = clone(fresh[i]);
+      if (!report_.device.is_host()) fresh[i] = transfer(fresh[i], report_.device);
+    }
+    const std::vector<Tensor> outputs = timed(fresh, only, profiler);
+    if (report_.run_ms.size() > 1) return;
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      // A copy, since an output may be a buffer that the next run changes.
+      report_.outputs.push_back({model_.outputs()[i].name, transfer(outputs[i], kHost)});
+    }
+  }
+
+ private:
+  void wait_for_devices() const {
+    for (const Backend* backend : router_.backends()) synchronize(backend->device);
+  }
+
+  std::vector<Tensor> timed(const std::vector<Tensor>& inputs, const ir::Node* only,
+                            Profiler* profiler) {
+    const UseBackends chosen(router_);
+    // A watcher slows each launch, so the runs that give the median go without.
+    std::optional<UseWatcher> name_kernels;
+    crashes_.forget_kernel();
+    if (report_.run_ms.empty() || report_.crosscheck) name_kernels.emplace(crashes_);
+    std::optional<UseWatcher> profile;
+    if (profiler != nullptr) profile.emplace(*profiler);
+    std::optional<diagnostics::Crosscheck> check;
+    if (report_.crosscheck && !report_.crosscheck->result.first) {
+      check.emplace(report_.crosscheck->result, only);
+      ++report_.crosscheck->runs;
+    }
+    wait_for_devices();
+    const Clock::time_point start = Clock::now();
+    std::vector<Tensor> outputs = model_.run(inputs, [&](const ir::Node& node) {
+      crashes_.enter(model_.graph(), node);
+      if (check) check->enter(node);
+    });
+    wait_for_devices();
+    report_.run_ms.push_back(ms_since(start));
+    return outputs;
+  }
+
+  const Model& model_;
+  const Router& router_;
+  RunReport& report_;
+  diagnostics::CrashReport crashes_;
+};
 
 void write_profile(const std::string& file, const Profiler& profiler) try {
   const std::string json = profiler.chrome_trace();
@@ -125,17 +175,30 @@ int run_model(const Config& config, const RunOptions& options) {
 
   RunReport report;
   for (const Backend* backend : router.backends()) report.backends.push_back(backend->name);
+  report.device = router.backends().front()->device;
   const Clock::time_point start = Clock::now();
-  const Model model = Model::load(options.model, options.program);
+  const Model model = load_model(options, router);
   report.load_ms = ms_since(start);
+  const ir::Node* only = find_node(model.graph(), options.node);
+  if (options.crosscheck) report.crosscheck.emplace(CrosscheckReport{options, model.graph()});
+  const auto disagrees = [&] { return report.crosscheck && report.crosscheck->result.first; };
 
   const NamedTensors expected =
       options.expect.empty() ? NamedTensors() : read_expected(options.expect, model);
   manual_seed(options.seed);
   const std::vector<Tensor> inputs = make_inputs(model, options, report);
   Profiler profiler;
-  for (int run = 0; run < options.repeat; ++run) {
-    run_timed(model, inputs, router, options.profile.empty() ? nullptr : &profiler, report);
+  try {
+    Runner runner(model, router, report);
+    for (int run = 0; run < options.repeat; ++run) {
+      runner.run(inputs, only, options.profile.empty() ? nullptr : &profiler);
+    }
+  } catch (const Error& error) {
+    // A wrong result may well make a later operator fail, and is the more useful of the two.
+    if (!disagrees()) throw;
+    report.print_crosscheck(options.json);
+    tell(fmt::format("the run then failed: {}", error.what()));
+    return kCheckFailed;
   }
   report.fallbacks = router.fallbacks();
 
@@ -151,7 +214,7 @@ int run_model(const Config& config, const RunOptions& options) {
   } else {
     report.print_text();
   }
-  return report.agrees() ? kDone : kCheckFailed;
+  return report.agrees() && !disagrees() ? kDone : kCheckFailed;
 }
 
 }  // namespace opdock::cli

@@ -14,10 +14,15 @@ struct RunOptions {
   std::string output;
   std::string expect;
   std::string profile;
+  std::string node;  ///< the only one to crosscheck
+  // The shared flags as they were given.
   std::string config;
+  std::string backends;
+  std::string fallback;
   std::optional<double> tolerance;
   int repeat = 1;
   uint64_t seed = 0;
+  bool crosscheck = false;
   bool json = false;
 };
 

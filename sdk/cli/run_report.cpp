@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "json_output.hpp"
+#include "device_output.hpp"
 #include "terminal.hpp"
 
 namespace opdock::cli {
@@ -41,6 +41,7 @@ bool RunReport::agrees() const {
 
 void RunReport::print_text() const {
   line("backends", fmt::to_string(fmt::join(backends, ", ")));
+  if (!device.is_host()) line("device", device_text(device));
   for (const Output& output : outputs) {
     std::ostringstream elements;
     elements << output.tensor;
@@ -51,20 +52,29 @@ void RunReport::print_text() const {
     time +=
         fmt::format(", median of {} more {:.3f} ms", run_ms.size() - 1, median_of_later(run_ms));
   }
-  line("time", time);
+  line("time", crosscheck ? time + ", with the crosscheck" : time);
   if (fallbacks.empty()) line("fallbacks", "none");
   for (const Fallback& fallback : fallbacks) {
-    line("fallback",
-         fmt::format("{} to {}, {} call{}", fallback.op->name(), fallback.served_by->name,
-                     fallback.calls, fallback.calls == 1 ? "" : "s"));
+    line("fallback", fmt::format("{} to {}, {}", fallback.op->name(), fallback.served_by->name,
+                                 counted(static_cast<int64_t>(fallback.calls), "call")));
   }
   for (const Output& output : outputs) {
     if (output.agreement) line("expect", output.name + " " + verdict(*output.agreement));
+  }
+  if (crosscheck) print_crosscheck(false);
+}
+
+void RunReport::print_crosscheck(bool json) const {
+  if (json) {
+    cli::print_json({{"crosscheck", crosscheck->json()}});
+  } else {
+    fmt::println("crosscheck {}", printable_lines(crosscheck->text(), 2));
   }
 }
 
 void RunReport::print_json() const {
   JsonOutput report = {{"backends", backends}, {"outputs", JsonOutput::array()}};
+  report["device"] = device_json(device);
   if (seed) report["seed"] = *seed;
   for (const auto& [output_name, tensor, agreement] : outputs) {
     JsonOutput item = {{"name", output_name},
@@ -87,6 +97,7 @@ void RunReport::print_json() const {
     report["fallbacks"].push_back(
         {{"op", op->name()}, {"backend", backend->name}, {"calls", calls}});
   }
+  if (crosscheck) report["crosscheck"] = crosscheck->json();
   cli::print_json(report);
 }
 

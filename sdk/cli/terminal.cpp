@@ -1,12 +1,13 @@
 #include "terminal.hpp"
 
+#include <opdock/operator.hpp>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <cstdio>
 #include <cstdlib>
 #include <ranges>
-#include <vector>
 
 namespace opdock::cli {
 
@@ -27,6 +28,16 @@ std::string printable_lines(std::string_view text, size_t indent) {
     lines.push_back(printable({line.begin(), line.end()}));
   }
   return fmt::to_string(fmt::join(lines, '\n' + std::string(indent, ' ')));
+}
+
+std::string counted(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::vector<std::string_view> names_of(std::span<const Operator* const> ops) {
+  std::vector<std::string_view> names;
+  for (const Operator* op : ops) names.push_back(op->name());
+  return names;
 }
 
 void tell(std::string_view message) {

@@ -2,8 +2,14 @@
 
 #include <opdock/log.hpp>
 
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
+
+namespace opdock {
+class Operator;
+}
 
 namespace opdock::cli {
 
@@ -17,6 +23,11 @@ std::string printable(std::string_view text);
 
 /// The same, but it keeps the line breaks, and follows each with `indent` spaces.
 std::string printable_lines(std::string_view text, size_t indent = 0);
+
+/// "1 call", "2 calls"
+std::string counted(int64_t count, std::string_view noun);
+
+std::vector<std::string_view> names_of(std::span<const Operator* const> ops);
 
 /// Writes a message, which may have several lines, to stderr.
 void tell(std::string_view message);

@@ -44,3 +44,10 @@ install(FILES
     ${functions}
     plugin_exports.map
   DESTINATION lib/cmake/opdock)
+
+add_custom_target(opdock_dist
+  COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DDIST=${PROJECT_BINARY_DIR}/dist
+    -DARCHIVE=${PROJECT_BINARY_DIR}/opdock-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}.tar.gz
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/make_dist.cmake
+  USES_TERMINAL VERBATIM)
+add_dependencies(opdock_dist opdock_cli opdock-codegen opdock_plugins)

@@ -52,18 +52,35 @@ std::string find_root(const Zip& zip) {
   fail_foreign("some other zip archive");
 }
 
+/// The quote that closes the string which opens at `at`.
+size_t closing_quote(std::string_view json, size_t at) {
+  size_t backslashes = 0;
+  do {
+    at = json.find('"', at + 1);
+    if (at == json.npos) return at;
+    backslashes = at - 1 - json.find_last_not_of('\\', at - 1);
+  } while (backslashes % 2 != 0);
+  return at;
+}
+
 /// Where the object ends whose members start at `at`, if all of them are strings.
 size_t end_of_strings(std::string_view json, size_t at) {
   while ((at = json.find_first_not_of(":, ", at)) != json.npos && json[at] == '"') {
-    size_t backslashes = 0;
-    do {
-      at = json.find('"', at + 1);
-      if (at == json.npos) return at;
-      backslashes = at - 1 - json.find_last_not_of('\\', at - 1);
-    } while (backslashes % 2 != 0);
+    at = closing_quote(json, at);
+    if (at == json.npos) return at;
     ++at;
   }
   return at != json.npos && json[at] == '}' ? at : json.npos;
+}
+
+/// Of a node's metadata, the one member that is read, cut down to its innermost module.
+std::string innermost_module(std::string_view members) {
+  constexpr std::string_view kKey = R"("nn_module_stack": ")";
+  const size_t key = members.find(kKey);
+  if (key == members.npos) return {};
+  const size_t start = key + kKey.size();
+  const std::string_view stack = members.substr(start, closing_quote(members, start - 1) - start);
+  return fmt::format("{}{}\"", kKey, stack.substr(stack.rfind(';') + 1));
 }
 
 /// Searching for quotes is many times faster than parsing. A tensor that is named "metadata" stays,
@@ -75,6 +92,7 @@ std::string without_metadata(std::string_view json) {
     at += kStart.size();
     kept += json.substr(0, at);
     const size_t end = end_of_strings(json, at);
+    if (end != json.npos) kept += innermost_module(json.substr(at, end - at));
     json.remove_prefix(end != json.npos ? end : at);
   }
   return kept += json;
