@@ -6,6 +6,7 @@
 
 #include "disagreement.hpp"
 #include "launch_log.hpp"
+#include "plugin_subjects.hpp"
 
 namespace opdock::diagnostics {
 namespace {
@@ -112,9 +113,11 @@ Crosscheck::Crosscheck(CrosscheckResult& result, const ir::Node* only)
 std::vector<Patch::Entry> Crosscheck::entries() {
   const Handler handler([this](const Operator& op, ListRef<ValueRef> args,
                                std::span<Value> results) { serve(op, args, results); });
+  conformance::add_plugin_subjects();
   std::vector<Patch::Entry> entries;
   for (const Operator* op : all_operators()) {
-    if (subject_of(plain_operator(*op)) != nullptr) {
+    const Operator* plain = &plain_operator(*op);
+    if (subject_of(*plain) != nullptr && conformance::have_oracles({&plain, 1})) {
       entries.emplace_back(*op, Key::kBackend, handler);
     }
   }
