@@ -113,6 +113,19 @@ bool has_strided_copy(const RawTensor& tensor) {
   return kernel != nullptr && !kernel->contiguous_only && !info_of(tensor.device()).contiguous_only;
 }
 
+/// A transfer moves the gaps too, so the device closes them first if they are most of the bytes.
+Tensor compacted(Tensor tensor) {
+  constexpr int64_t kLeastGaps = 4096;
+  if (tensor.is_on_host() || device::span_of(tensor) < (4 * tensor.numel()) + kLeastGaps ||
+      own_kernel(ops::aten::copy, tensor) == nullptr ||
+      !(has_strided_copy(tensor) || own_kernel(ops::aten::gather, tensor) != nullptr)) {
+    return tensor;
+  }
+  Tensor dense = dense_like(tensor, tensor.dtype(), tensor.device());
+  launch_copy(dense, tensor);
+  return dense;
+}
+
 }  // namespace
 
 void launch_copy(const RawTensor& to, const RawTensor& from) {
@@ -123,7 +136,7 @@ void launch_copy(const RawTensor& to, const RawTensor& from) {
 bool copy_across(const OpdockTensor& to_argument, const OpdockTensor& from_argument) {
   if (device::device_of(to_argument) == device::device_of(from_argument)) return false;
   const Tensor to = tensor_of(to_argument);
-  const Tensor from = tensor_of(from_argument);
+  const Tensor from = compacted(tensor_of(from_argument));
   // The host converts if it is at either end, since it has every dtype.
   if (from.dtype() != to.dtype()) {
     launch_copy(
@@ -133,7 +146,11 @@ bool copy_across(const OpdockTensor& to_argument, const OpdockTensor& from_argum
   // A kernel spares the round trip that keeps gaps, and the upload of a repeated element's copies.
   const bool has_gaps = device::span_of(to) != to.numel();
   const bool repeats = device::span_of(from) < from.numel();
-  if (!to.is_on_host() && (has_gaps || repeats) && has_strided_copy(to)) return false;
+  if (!to.is_on_host() && (has_gaps || repeats) && has_strided_copy(to)) {
+    if (from.is_on_host()) return false;
+    launch_copy(to, transfer(from, to.device()));
+    return true;
+  }
   if (!to.is_on_host() && has_gaps && own_kernel(ops::aten::scatter_src, to) != nullptr) {
     const Tensor dense = dense_like(to, to.dtype(), to.device());
     device::transfer_into(dense, from);

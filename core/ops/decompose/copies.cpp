@@ -34,7 +34,7 @@ Tensor decompose::to_dtype_layout(const Tensor& self, std::optional<DType> dtype
                                   std::optional<Layout> layout, const std::optional<Device>& device,
                                   std::optional<bool> pin_memory, bool non_blocking, bool copy,
                                   std::optional<MemoryFormat> memory_format) {
-  shape::require_host(device);
+  shape::require_served(device);
   const MemoryFormat format = memory_format.value_or(MemoryFormat::kPreserve);
   const bool same_format = format == MemoryFormat::kPreserve || format == nearest_format(self);
   const bool same_device = !device || *device == self.device();

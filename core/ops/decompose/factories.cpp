@@ -10,7 +10,7 @@ namespace opdock {
 namespace {
 
 DType random_dtype(std::optional<DType> dtype, const std::optional<Device>& device) {
-  shape::require_host(device);
+  shape::require_served(device);
   const DType result = dtype.value_or(kFloat32);
   if (!is_floating(result)) fail("it is not defined for {}; ask for a floating dtype", result);
   return result;

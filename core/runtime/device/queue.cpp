@@ -83,7 +83,7 @@ Point Queue::advance() {
 }
 
 bool Queue::follows(Point point) const {
-  if (point.queue == this || point.queue->has_finished(point.number)) return true;
+  if (point.queue == this || point.queue->has_settled(point.number)) return true;
   const std::scoped_lock lock(mutex_);
   const auto found = std::ranges::find(awaited_, point.queue, &Point::queue);
   return found != awaited_.end() && found->number >= point.number;
@@ -115,6 +115,8 @@ void Queue::wait_for(const Marker& marker) {
 void Queue::drain() noexcept {
   const Driver& driver = unit_.driver;
   if (!driver.has_streams() || driver.is_closed()) return;
+  // The plugin gives an error to one caller, who must have kept it before another returns.
+  const std::scoped_lock lock(draining_);
   const uint64_t number = queued_.load();
   if (OpdockStatus status = driver.table.synchronize_stream(driver.state, stream_)) {
     keep(late_error(status, unit_.device));
@@ -138,24 +140,26 @@ void Queue::synchronize_with_sources() {
       if (std::ranges::find(all, source.queue) == all.end()) all.push_back(source.queue);
     }
   }
-  {
-    // Later reads need not wait for these queues again.
-    const std::scoped_lock lock(mutex_);
-    std::erase_if(awaited_, [](Point each) { return each.queue->has_finished(each.number); });
-  }
   // The furthest source's error is likely the cause of any other.
   for (size_t i = all.size(); i-- > 0;) {
     if (std::optional<Error> error = all[i]->take_error()) throw *std::move(error);
+  }
+  // Later reads need not wait for these queues again.
+  for (Queue* queue : all) {
+    const std::scoped_lock lock(queue->mutex_);
+    std::erase_if(queue->awaited_, [](Point each) { return each.queue->has_settled(each.number); });
   }
 }
 
 void Queue::keep(std::optional<Error> error) {
   const std::scoped_lock lock(mutex_);
   if (!error_) error_ = std::move(error);
+  failed_ = error_.has_value();
 }
 
 std::optional<Error> Queue::take_error() {
   const std::scoped_lock lock(mutex_);
+  failed_ = false;
   return std::exchange(error_, std::nullopt);
 }
 

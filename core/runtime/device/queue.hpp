@@ -51,7 +51,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
 
   /// Numbers the work that this thread has just queued.
   Point advance();
-  /// Whether work that is queued now is known to start after the point.
+  /// Whether work that is queued now is known to start after the point, and to learn of its errors.
   bool follows(Point point) const;
   /// Makes it so.
   void wait_for(Point point);
@@ -72,10 +72,15 @@ class Queue : public std::enable_shared_from_this<Queue> {
  private:
   friend class Marker;
 
+  /// Whether the work has finished, and left no error that is still to be thrown.
+  bool has_settled(uint64_t number) const { return has_finished(number) && !failed_; }
+
   Unit& unit_;
   void* stream_ = nullptr;
   std::atomic<uint64_t> queued_ = 0;
   std::atomic<uint64_t> finished_ = 0;
+  std::atomic<bool> failed_ = false;  ///< whether `error_` is set
+  std::mutex draining_;
   mutable std::mutex mutex_;
   std::vector<Point> awaited_;  ///< the latest of each other queue
   std::optional<Error> error_;

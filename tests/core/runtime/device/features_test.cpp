@@ -94,6 +94,14 @@ TEST_F(OnDevice, TheNanFinderReadsItsMemory) {
   EXPECT_ERROR(div(x, x), "the first NaN comes from");
 }
 
+TEST_F(OnDevice, TheProfilerWaitsForEachKernel) {
+  const Tensor x = there(counting({2}));
+  const Tensor bad_index = there(tensor<int64_t>({7}));
+  Profiler profiler;
+  const UseWatcher watch(profiler);
+  EXPECT_ERROR(gather(x, 0, bad_index), "(in work queued on sim:1)");
+}
+
 TEST_F(OnDevice, SupportsJudgesTheCallAsIfItWereThere) {
   const Backend& backend = *backend_of(device_);
   const Tensor x = t(counting({2, 2}));

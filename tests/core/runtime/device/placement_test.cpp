@@ -56,6 +56,16 @@ TEST(Placement, ACopyAcrossDevicesKeepsTheGaps) {
   }
 }
 
+TEST(Placement, AThinViewMovesWithoutItsGaps) {
+  for (const char* narrow : {"false", "true"}) {
+    const UseBackends use(sim({{"narrow", narrow}}));
+    const Tensor column = select(uploaded(counting({2, 10000})), 1, 3);
+    const Tensor moved = to(column, find_device("sim:1"), kInt32);
+    EXPECT_THAT(elements(moved), ElementsAre(3, 10003));
+    EXPECT_LT(memory_stats(moved.device()).cached, 1000);
+  }
+}
+
 TEST(Placement, OnlyHostScalarsAndIndicesMix) {
   const UseBackends use(sim());
   const Tensor x = uploaded(counting({3}));

@@ -129,6 +129,14 @@ TEST(LateError, ReachesWhoeverReadsAResultThatItSpoiled) {
   EXPECT_ERROR(later.at({0, 0}), "aten::embedding: ");
 }
 
+TEST(LateError, ReachesThemAlsoIfTheCacheFoundItFirst) {
+  const UseBackends use(sim());
+  const Stream side(default_device());
+  const Tensor rows = on(side, bad_lookup);
+  release_cached_memory(default_device());
+  EXPECT_ERROR(exp(rows).at({0, 0}), "aten::embedding: ");
+}
+
 TEST(LateError, StaysWithItsStream) {
   const UseBackends use(sim());
   const Stream side(default_device());

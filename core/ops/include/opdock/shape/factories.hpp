@@ -7,7 +7,7 @@
 
 namespace opdock::shape {
 
-inline void require_host(const std::optional<Device>& device) {
+inline void require_served(const std::optional<Device>& device) {
   if (!device || device->type == kDLCPU || !device->is_host()) return;
   fail(ErrorCode::kUnsupported, "no backend serves DLPack device type {}; use the host",
        device->type);
@@ -17,7 +17,7 @@ template <class T>
 Spec<T> empty(ListOf<T> size, std::optional<DType> dtype, std::optional<Layout> /*layout*/,
               const std::optional<Device>& device, std::optional<bool> /*pin_memory*/,
               std::optional<MemoryFormat> memory_format) {
-  require_host(device);
+  require_served(device);
   Spec<T> spec(size, dtype.value_or(kFloat32));
   if (memory_format) set_format(spec, *memory_format);
   return spec;
@@ -27,7 +27,7 @@ template <class T>
 Spec<T> empty_strided(ListOf<T> size, ListOf<T> stride, std::optional<DType> dtype,
                       std::optional<Layout> /*layout*/, const std::optional<Device>& device,
                       std::optional<bool> /*pin_memory*/) {
-  require_host(device);
+  require_served(device);
   require_stride_each(size, stride);
   Spec<T> spec(size, dtype.value_or(kFloat32));
   spec.strides.append(stride);
@@ -38,7 +38,7 @@ template <class T>
 Spec<T> empty_like(const T& self, std::optional<DType> dtype, std::optional<Layout> /*layout*/,
                    const std::optional<Device>& device, std::optional<bool> /*pin_memory*/,
                    std::optional<MemoryFormat> memory_format) {
-  require_host(device);
+  require_served(device);
   Spec<T> spec(self.sizes(), dtype.value_or(self.dtype()));
   if (memory_format && *memory_format != MemoryFormat::kPreserve) {
     set_format(spec, *memory_format);
@@ -85,7 +85,7 @@ template <class T>
 Spec<T> arange(Scalar& start, const Scalar& end, Scalar& step, std::optional<DType> dtype,
                std::optional<Layout> /*layout*/, const std::optional<Device>& device,
                std::optional<bool> /*pin_memory*/) {
-  require_host(device);
+  require_served(device);
   const bool fractional = start.is_floating() || end.is_floating() || step.is_floating();
   Spec<T> spec(dtype.value_or(fractional ? kFloat32 : kInt64));
   if constexpr (std::is_integral_v<IntOf<T>>) {
