@@ -20,6 +20,7 @@ add_library(opdock_conformance STATIC
   cases/sizes.cpp
   cases/values.cpp
   elements.cpp
+  judge/allowance.cpp
   judge/compare.cpp
   judge/errors.cpp
   judge/gradient_bound.cpp
@@ -36,11 +37,15 @@ add_library(opdock_conformance STATIC
   report/totals.cpp
   report/wording.cpp
   run/buffer.cpp
+  run/busy_work.cpp
   run/check.cpp
+  run/device_table.cpp
   run/gradients.cpp
   run/inputs.cpp
+  run/settings.cpp
   run/target.cpp
   run/trial.cpp
+  run/witness.cpp
   runner/command.cpp
   runner/diagnose.cpp
   runner/expectations.cpp
@@ -54,11 +59,19 @@ add_library(opdock_conformance STATIC
   runner/sizes.cpp
   runner/worker.cpp
   subjects.cpp
+  suites/abi.cpp
+  suites/bench.cpp
+  suites/calls.cpp
+  suites/linkage.cpp
+  suites/memory.cpp
+  suites/session.cpp
+  suites/streams.cpp
   suites/suites.cpp)
 add_dependencies(opdock_conformance opdock_generated)
 target_include_directories(opdock_conformance PUBLIC include PRIVATE .)
 target_link_libraries(opdock_conformance PUBLIC opdock_ops
-  PRIVATE opdock_text opdock_custom nlohmann_json::nlohmann_json pantor::inja Threads::Threads)
+  PRIVATE opdock_text opdock_custom nlohmann_json::nlohmann_json pantor::inja Threads::Threads
+          ${CMAKE_DL_LIBS})
 # A fused multiply-add would make the drawn numbers differ between machines.
 target_compile_options(opdock_conformance PRIVATE -ffp-contract=off)
 # These take long to optimise, and little time to run.

@@ -56,7 +56,7 @@ bool suits(Arrangement arrangement, IntList sizes) {
   }
 }
 
-Geometry lay_out(Arrangement arrangement, IntList sizes, Random& random) {
+Geometry lay_out(Arrangement arrangement, IntList sizes, Random& random, int64_t alignment) {
   if (arrangement == kMixed) {
     constexpr Arrangement kChoices[] = {kOffset, kTransposed,   kPermuted,    kStepped,
                                         kSliced, kChannelsLast, kChannelSlice};
@@ -79,7 +79,8 @@ Geometry lay_out(Arrangement arrangement, IntList sizes, Random& random) {
       stride += random.in({1, 3});
     }
   }
-  if (arrangement == kOffset) geometry.offset = random.in({1, 15});
+  if (arrangement == kOffset)
+    geometry.offset = random.in({1, 15}) * std::max<int64_t>(alignment, 1);
   if (arrangement == kSliced || arrangement == kChannelSlice) geometry.offset = 1;
   if (arrangement == kFar) {
     const auto d = static_cast<size_t>(std::ranges::find_if(sizes, is_long) - sizes.begin());

@@ -34,7 +34,8 @@ struct Geometry {
   std::optional<size_t> far = {};
 };
 
-/// Dense if the arrangement does not suit the sizes.
-Geometry lay_out(Arrangement arrangement, IntList sizes, Random& random);
+/// Dense if the arrangement does not suit the sizes. kOffset counts in steps of `alignment`
+/// elements, if that is more than 0, so that a device which declares one sees offsets too.
+Geometry lay_out(Arrangement arrangement, IntList sizes, Random& random, int64_t alignment = 0);
 
 }  // namespace opdock::conformance

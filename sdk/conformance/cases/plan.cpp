@@ -9,13 +9,15 @@ namespace {
 uint64_t rarity_of(const Probe& probe, const Subject& subject, const WrittenCase& written,
                    DType dtype) {
   if (!probe.costly) return 1;
-  const DType leading =
-      written.dtypes.contains(kFloat32) ? kFloat32 : listed(written.dtypes).back();
   const bool main_case = written.large || &written == subject.cases.data();
-  return (dtype == leading ? 1 : 8) * (main_case ? 1 : 4);
+  return (dtype == leading_dtype(written) ? 1 : 8) * (main_case ? 1 : 4);
 }
 
 }  // namespace
+
+DType leading_dtype(const WrittenCase& written) {
+  return written.dtypes.contains(kFloat32) ? kFloat32 : listed(written.dtypes).back();
+}
 
 void for_each_case(const Subject& subject, const std::function<void(const Case&)>& visit) {
   const Operator& op = *find_operator(subject.name);

@@ -19,6 +19,9 @@ struct Case {
   uint64_t rarity;
 };
 
+/// The dtype that most calls use.
+DType leading_dtype(const WrittenCase& written);
+
 void for_each_case(const Subject& subject, const std::function<void(const Case&)>& visit);
 
 }  // namespace opdock::conformance

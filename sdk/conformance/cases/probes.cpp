@@ -44,11 +44,16 @@ class Planner {
     add_sequels();
     add_gradient("gradient", kDense);
     add_gradient("gradient-mixed", kMixed);
+    add_settings();
+    const size_t usual = probes_.size();
+    add_thorough();
+    for (size_t i = usual; i < probes_.size(); ++i) probes_[i].thorough = true;
     return std::move(probes_);
   }
 
   std::vector<Probe> large() && {
     add({.name = "repeated", .sequel = Sequel::kRepeat});
+    add({.name = "threads", .destination = Destination::kFresh, .setting = Setting::kThreads});
     add({.name = "mixed", .arrangement = kMixed, .out_arrangement = kMixed});
     add({.name = "transposed", .argument = last_tensor(), .arrangement = kTransposed});
     add({.name = "channels-last",
@@ -107,14 +112,18 @@ class Planner {
     add_lengths("long", {.lengths = {65537}, .others = {1, 2}, .budget = 2, .least_ranges = true})
         .costly = true;
     if (!letters_[letter].is_run()) return;
-    for (const int64_t rank : {5, 8}) {
-      Probe& deep = add_lengths(fmt::format("rank{}", rank), {.lengths = {3},
-                                                              .others = {2, 2},
-                                                              .focus_rank = Range{rank, rank},
-                                                              .least_ranges = true});
-      deep.arrangement = kSliced;
-      deep.out_arrangement = kPermuted;
-    }
+    for (const int64_t rank : {5, 8}) add_rank(letter, rank);
+  }
+
+  void add_rank(size_t letter, int64_t rank) {
+    add({.name = fmt::format("rank{}-{}", rank, letters_[letter].name),
+         .sizes = {.lengths = {3},
+                   .focus = letter,
+                   .others = {2, 2},
+                   .focus_rank = Range{rank, rank},
+                   .least_ranges = true},
+         .arrangement = kSliced,
+         .out_arrangement = kPermuted});
   }
 
   void add_layouts() {
@@ -150,8 +159,11 @@ class Planner {
            .arrangement = arrangement,
            .destination = Destination::kInPlace});
     }
+    if (tensors_.size() > 1) add({.name = "twins", .sizes = roomy(), .twins = true});
     if (!subject_.pointwise) return;
     add_for_each_tensor({.name = "out-is", .sizes = roomy(), .destination = Destination::kAliased});
+    if (tensors_.size() < 2) return;
+    add_for_each_tensor({.name = "host-number", .sizes = roomy(), .host_number = true});
   }
 
   void add_values() {
@@ -187,6 +199,47 @@ class Planner {
     const Probe constant{.name = "constant", .sizes = roomy(), .sequel = Sequel::kConstants};
     add(constant);
     if (!subject_.pointwise && tensors_.size() > 1) add_for_each_tensor(constant);
+  }
+
+  void add_settings() {
+    add({.name = "side-stream", .sizes = roomy(), .setting = Setting::kSideStream, .costly = true});
+    add({.name = "threads",
+         .sizes = {.lengths = {257, 513}, .others = {2, 5}, .budget = 24},
+         .destination = Destination::kFresh,
+         .setting = Setting::kThreads,
+         .costly = true});
+  }
+
+  /// More sizes, and departures in several respects at once.
+  void add_thorough() {
+    using enum Values;
+    for (size_t i = 0; i < letters_.size(); ++i) {
+      if (!letters_[i].range) add_more_sizes_of(i);
+    }
+    for (const Values values : {kOrdinary, kNegative, kTies, kSpread, kInfinite, kMasked, kSweep}) {
+      for (const int draw : {1, 2}) {
+        add({.name = fmt::format("mixed-{}{}", name(values), draw),
+             .sizes = {.lengths = {2, 5, 8, 13, 24, 33, 48, 70}, .others = {1, 7}},
+             .arrangement = kMixed,
+             .values = values,
+             .out_arrangement = kMixed});
+      }
+    }
+  }
+
+  void add_more_sizes_of(size_t letter) {
+    const auto add_length = [&](int64_t length, Range others) {
+      add({.name = fmt::format("size{}-{}", length, letters_[letter].name),
+           .sizes = {.lengths = {length}, .focus = letter, .others = others, .budget = 4}});
+    };
+    for (const int64_t length : {2, 4, 8, 16, 32, 48, 64, 96, 128, 256, 1023}) {
+      add_length(length, {1, 3});
+    }
+    if (elementwise_) {
+      for (const int64_t length : {2047, 4097, 32769, 65535}) add_length(length, {1, 1});
+    }
+    if (!letters_[letter].is_run()) return;
+    for (const int64_t rank : {6, 7}) add_rank(letter, rank);
   }
 
   /// Over fewer than four elements, the gradient of a norm or a softmax may be only rounding

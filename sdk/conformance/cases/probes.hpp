@@ -28,6 +28,13 @@ enum class Sequel : uint8_t {
   kBadIndices,
 };
 
+/// Where the first call is made.
+enum class Setting : uint8_t {
+  kPlain,
+  kThreads,     ///< on several threads at once, each with inputs of its own
+  kSideStream,  ///< on a new stream, where slow work comes before the inputs
+};
+
 struct Probe {
   std::string name;
   Sizes sizes = {};
@@ -38,6 +45,11 @@ struct Probe {
   Destination destination = Destination::kGuarded;
   Arrangement out_arrangement = Arrangement::kDense;
   Sequel sequel = Sequel::kNone;
+  Setting setting = Setting::kPlain;
+  /// The argument is a number in host memory, beside tensors on a device.
+  bool host_number = false;
+  /// Inputs that could be one tensor are.
+  bool twins = false;
   /// The argument is a float32 number beside tensors of a half type.
   bool wide_number = false;
   /// It checks the gradients of the first result, and not the results.
@@ -46,6 +58,9 @@ struct Probe {
   /// Only `--thorough` and `--case` run it.
   bool thorough = false;
 
+  bool is_far() const {
+    return arrangement == Arrangement::kFar || out_arrangement == Arrangement::kFar;
+  }
   bool applies_to(const Draft::Slot& slot) const { return !argument || *argument == slot.position; }
 };
 

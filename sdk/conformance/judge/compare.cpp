@@ -19,7 +19,8 @@ Scalar input_at(const Tensor& input, int64_t i) { return element(input, input.di
 /// The error that each element of one rounded result may have.
 class Bound {
  public:
-  Bound(const Subject& subject, const Expected& expected, size_t result, DType dtype)
+  Bound(const Subject& subject, const Expected& expected, size_t result, DType dtype,
+        const Allowance& allowance)
       : tolerance_(*subject.tolerance),
         pointwise_(subject.pointwise),
         stored_(Format::of(dtype)),
@@ -29,6 +30,8 @@ class Bound {
         factor_(dtype == kFloat64 ? 2 : 1),
         args_(expected.call.refs()),
         out_(expected.results[result]) {
+    tolerance_.ulp += allowance.ulp;
+    tolerance_.tiny += allowance.tiny;
     if (is_half(dtype)) narrowing_ = subject.pointwise ? 0.5 : 1;
     if (result < expected.scales.size()) scales_ = doubles(expected.scales[result]);
     if (tolerance_.terms != nullptr) {
@@ -71,7 +74,7 @@ class Bound {
     return tolerance_.scale(site);
   }
 
-  const Tolerance& tolerance_;
+  Tolerance tolerance_;
   bool pointwise_;
   Format stored_;
   Format computed_;
@@ -108,19 +111,23 @@ std::string describe_inputs(const Call& call, int64_t i) {
 }
 
 std::string compare_result(const Subject& subject, const Expected& expected, size_t result,
-                           const Tensor& actual) {
+                           const Tensor& actual, const Allowance& allowance) {
   const Tensor& wanted = expected.results[result];
   std::optional<Bound> bound;
   if (expected.is_widened && is_floating(actual.dtype())) {
-    bound.emplace(subject, expected, result, actual.dtype());
+    bound.emplace(subject, expected, result, actual.dtype(), allowance);
   } else if (std::memcmp(wanted.data(), actual.data(),
                          static_cast<size_t>(actual.numel() * element_size(actual.dtype()))) == 0) {
     return {};
   }
+  const bool flushes = allowance.flushes && is_floating(actual.dtype());
+  const double least = flushes ? Format::of(actual.dtype()).least_normal() : 0;
   Errors errors;
   for (int64_t i = 0; i < actual.numel(); ++i) {
     const Scalar a = element(wanted, i);
     const Scalar b = element(actual, i);
+    const bool flushed = flushes && b.to_double() == 0;
+    if (flushed && std::abs(a.to_double()) < least) continue;
     double excess = 0;
     if (bound) {
       excess = bound->excess(i, a.to_double(), b.to_double());
@@ -140,11 +147,12 @@ std::string compare_result(const Subject& subject, const Expected& expected, siz
 
 }  // namespace
 
-std::string compare(const Subject& subject, const Expected& expected, TensorList actual) {
+std::string compare(const Subject& subject, const Expected& expected, TensorList actual,
+                    const Allowance& allowance) {
   for (size_t i = 0; i < actual.size(); ++i) {
     if (actual[i].numel() == 0) continue;
     const Tensor plain = actual[i].is_contiguous() ? actual[i] : contiguous_copy(actual[i]);
-    std::string fault = compare_result(subject, expected, i, plain);
+    std::string fault = compare_result(subject, expected, i, plain, allowance);
     if (fault.empty()) continue;
     return actual.size() == 1 ? fault : fmt::format("in result {}, {}", i + 1, fault);
   }

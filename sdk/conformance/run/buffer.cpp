@@ -1,6 +1,8 @@
 #include "run/buffer.hpp"
 
+#include <opdock/device.hpp>
 #include <opdock/fail.hpp>
+#include <opdock/ops.hpp>
 
 #include <fmt/format.h>
 #include <sys/mman.h>
@@ -12,18 +14,21 @@
 namespace opdock::conformance {
 namespace {
 
-/// Longer than an unrolled vector loop's step, and a multiple of any alignment.
-constexpr int64_t kGuardBytes = 512;
-
 /// Address space that takes memory only where it is touched.
-Tensor map_lazily(int64_t bytes) {
-  const auto size = static_cast<size_t>(bytes);
+Tensor map_lazily(int64_t count, DType dtype) {
+  const auto size = static_cast<size_t>(count * element_size(dtype));
   void* data = mmap(nullptr, size, PROT_READ | PROT_WRITE,
                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (data == MAP_FAILED) fail(ErrorCode::kOutOfMemory, "cannot map {} bytes", bytes);
-  const auto unmap = [](void* context, size_t count) { munmap(context, count); };
-  return from_memory({.data = data, .bytes = size, .release = unmap, .context = data}, bytes, 1, 0,
-                     kUInt8);
+  if (data == MAP_FAILED) fail(ErrorCode::kOutOfMemory, "cannot map {} bytes", size);
+  const auto unmap = [](void* context, size_t bytes) { munmap(context, bytes); };
+  return from_memory({.data = data, .bytes = size, .release = unmap, .context = data}, count, 1, 0,
+                     dtype);
+}
+
+/// A device may touch all that it allocates, so it gets gigabytes only if it says that it has them.
+void require_room(Device device, int64_t bytes) {
+  if (info_of(device).memory_bytes / 2 >= static_cast<uint64_t>(bytes)) return;
+  fail(ErrorCode::kOutOfMemory, "{} has no room for {} bytes", describe(device), bytes);
 }
 
 const std::byte* bytes_of(const Tensor& tensor) {
@@ -32,61 +37,105 @@ const std::byte* bytes_of(const Tensor& tensor) {
 
 }  // namespace
 
-void poison(const Tensor& tensor, Poison with) {
-  const int64_t bytes = tensor.numel() * element_size(tensor.dtype());
-  std::fill_n(static_cast<Poison*>(tensor.mutable_data()), bytes / 2, with);
-  if (bytes % 2 != 0) static_cast<uint8_t*>(tensor.mutable_data())[bytes - 1] = 0xF5;
-}
-
-Buffer::Buffer(IntList sizes, DType dtype, const Geometry& geometry, Poison with) {
-  const int64_t size = element_size(dtype);
-  int64_t slab = (geometry.offset + 1) * size;
+Buffer::Buffer(IntList sizes, DType dtype, const Geometry& geometry, Poison with, Device device)
+    : poison_(with), device_(device) {
+  int64_t slab = geometry.offset + 1;
   int64_t slabs = 1;
   int64_t step = 0;
   for (size_t d = 0; d < sizes.size(); ++d) {
     if (d == geometry.far) {
       slabs = sizes[d];
-      step = geometry.strides[d] * size;
+      step = geometry.strides[d];
     } else {
-      slab += std::max<int64_t>(sizes[d] - 1, 0) * geometry.strides[d] * size;
+      slab += std::max<int64_t>(sizes[d] - 1, 0) * geometry.strides[d];
     }
   }
-  const int64_t bytes = ((slabs - 1) * step) + slab;
-  const Tensor memory = geometry.far ? map_lazily(bytes + (2 * kGuardBytes))
-                                     : allocate_tensor(bytes + (2 * kGuardBytes), kUInt8);
-  for (int64_t i = 0; i < slabs; ++i) {
-    // From an even address, as `poison` needs.
-    slabs_.push_back(make_view(memory, slab + (2 * kGuardBytes), 1, i * step / 2 * 2));
-    poison(slabs_.back(), with);
+  const int64_t size = element_size(dtype);
+  const int64_t front = device.is_host() ? kGuardBytes / size : 0;
+  const int64_t guards = front + (kGuardBytes / size);
+  const int64_t span = ((slabs - 1) * step) + slab;
+  const int64_t count = span + guards;
+  Tensor remote;
+  if (!device.is_host()) {
+    if (geometry.far) require_room(device, count * size);
+    remote = allocate_tensor(count, IntList(), dtype, device);
+    tensor_ = make_view(remote, sizes, geometry.strides, geometry.offset);
   }
-  tensor_ = from_memory(
-      {.data = memory.mutable_data<uint8_t>() + kGuardBytes, .bytes = static_cast<size_t>(bytes)},
-      sizes, geometry.strides, geometry.offset, dtype);
+  const Tensor memory = geometry.far ? map_lazily(count, dtype) : allocate_tensor(count, dtype);
+  for (int64_t i = 0; i < slabs; ++i) {
+    const auto part = [&](const Tensor& whole) {
+      return whole.defined() ? make_view(whole, slab + guards, 1, i * step) : whole;
+    };
+    slabs_.push_back({part(memory), part(remote), {}});
+    fill(slabs_.back().image);
+  }
+  image_ = from_memory({.data = static_cast<std::byte*>(memory.mutable_data()) + (front * size),
+                        .bytes = static_cast<size_t>(span * size)},
+                       sizes, geometry.strides, geometry.offset, dtype);
+  if (device.is_host()) tensor_ = image_;
+}
+
+void Buffer::fill(const Tensor& slab) const {
+  const auto pattern = static_cast<uint16_t>(poison_);
+  if (slab.dtype() == kInt64 && info_of(device_).int64_as_int32) {
+    std::fill_n(slab.mutable_data<int64_t>(), slab.numel(),
+                static_cast<int32_t>(pattern * 0x10001U));
+  } else if (element_size(slab.dtype()) == 1) {
+    std::fill_n(static_cast<uint8_t*>(slab.mutable_data()), slab.numel(), pattern & 0xFFU);
+  } else {
+    std::fill_n(static_cast<uint16_t*>(slab.mutable_data()),
+                slab.numel() * element_size(slab.dtype()) / 2, pattern);
+  }
 }
 
 void Buffer::move_to(const Geometry& geometry) {
-  tensor_ = make_view(tensor_, tensor_.sizes(), geometry.strides, geometry.offset);
+  image_ = make_view(image_, image_.sizes(), geometry.strides, geometry.offset);
+  tensor_ = make_view(tensor_, image_.sizes(), geometry.strides, geometry.offset);
 }
 
-void Buffer::remember() {
-  remembered_.clear();
-  for (const Tensor& slab : slabs_) remembered_.push_back(contiguous_copy(slab));
+void Buffer::freeze() {
+  send();
+  tensor_.freeze();
+}
+
+void Buffer::send() {
+  for (Slab& slab : slabs_) {
+    slab.sent = contiguous_copy(slab.image);
+    if (slab.on_device.defined() && !tensor_.is_constant()) copy_(slab.on_device, slab.image);
+  }
+}
+
+void Buffer::send_ahead() {
+  staged_ = transfer(image_, device_);
+  for (Slab& slab : slabs_) {
+    slab.sent = contiguous_copy(slab.image);
+    const Tensor poison = allocate_tensor(slab.image.sizes(), slab.image.dtype());
+    fill(poison);
+    copy_(slab.on_device, poison);
+  }
+}
+
+void Buffer::deliver(bool by_kernel) const { copy_(tensor_, by_kernel ? staged_ : image_); }
+
+void Buffer::fetch() const {
+  if (device_.is_host()) return;
+  for (const Slab& slab : slabs_) overwrite(slab.image, transfer(slab.on_device, kHost));
 }
 
 std::string Buffer::damage(bool is_output) const {
-  const int64_t size = element_size(tensor_.dtype());
-  const std::byte* first = bytes_of(tensor_);
+  const int64_t size = element_size(image_.dtype());
+  const std::byte* first = bytes_of(image_);
   std::vector<int64_t> own;
-  if (is_output && !tensor_.is_contiguous()) own = element_offsets(tensor_);
-  for (size_t i = 0; i < slabs_.size(); ++i) {
-    const std::byte* now = bytes_of(slabs_[i]);
-    const int64_t count = slabs_[i].numel();
-    auto* before = static_cast<std::byte*>(remembered_[i].mutable_data());
+  if (is_output && !image_.is_contiguous()) own = element_offsets(image_);
+  for (const Slab& slab : slabs_) {
+    const std::byte* now = bytes_of(slab.image);
+    const int64_t count = slab.image.numel() * size;
+    auto* before = static_cast<std::byte*>(slab.sent.mutable_data());
     const auto excuse = [&](int64_t offset, int64_t elements) {
       const int64_t at = (first - now) + (offset * size);
       if (at >= 0 && at < count) std::copy_n(now + at, elements * size, before + at);
     };
-    if (is_output && tensor_.is_contiguous()) excuse(0, tensor_.numel());
+    if (is_output && image_.is_contiguous()) excuse(0, image_.numel());
     for (const int64_t offset : own) excuse(offset, 1);
     if (std::memcmp(now, before, static_cast<size_t>(count)) == 0) continue;
     const int64_t distance = std::mismatch(now, now + count, before).first - first;

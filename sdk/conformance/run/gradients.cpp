@@ -42,13 +42,15 @@ std::vector<Tensor> gradients_of(const Call& call, std::span<const size_t> posit
     inputs.push_back(set_requires_grad(call.args[position].tensor()));
   }
   const Tensor result = call.run()[0];
-  return grad(result, inputs,
-              {.grad_outputs = {converted(seed, result.dtype())}, .allow_unused = true});
+  Tensor start = converted(seed, result.dtype());
+  if (!result.is_on_host()) start = transfer(start, result.device());
+  return grad(result, inputs, {.grad_outputs = {start}, .allow_unused = true});
 }
 
 }  // namespace
 
-Outcome check_gradients(const Target& target, const Case& of, const Call& call, Random& random) {
+Outcome check_gradients(const Target& target, const Case& of, Inputs& inputs, Random& random) {
+  const Call call = inputs.image();
   const std::vector<size_t> positions = variable_positions(call);
   const std::optional<Expected> expected = expect(target.reference(), of.subject, call, of.dtype);
   if (positions.empty() || !expected || expected->results.empty()) return {Verdict::kNoCase};
@@ -58,8 +60,21 @@ Outcome check_gradients(const Target& target, const Case& of, const Call& call, 
     return gradients_of(expected->call, positions, seed);
   }();
 
-  const Answer answer =
-      target.answer_all(of.op, [&] { return gradients_of(call, positions, seed); });
+  for (Buffer& buffer : inputs.buffers()) buffer.send();
+  Witness witness(target, of.op);
+  Answer answer;
+  try {
+    // Backward may be decomposed, and its copies must then be the plugin's.
+    const UseBackends use(target.device().is_host() ? target.router_for(of.op, of.dtype)
+                                                    : target.router());
+    const UseDevice there(target.device());
+    const UseWatcher watching(witness);
+    answer.results = gradients_of(inputs.call(), positions, seed);
+  } catch (const Error& error) {
+    answer.error = error;
+  }
+  answer.collect(target.device());
+  if (answer.error && exceeds_device(target, of, *answer.error)) return {Verdict::kUnsupported};
   std::string cause;
   if (answer.error) cause = fmt::format("forward or backward failed: {}", answer.error->what());
   const GradientBound bound(of.subject, call, of.dtype, wanted);
@@ -71,7 +86,7 @@ Outcome check_gradients(const Target& target, const Case& of, const Call& call, 
                         fault);
   }
   // A wrong gradient is the plugin's fault even if the reference did some of the work.
-  if (cause.empty()) return {answer.served ? Verdict::kNative : Verdict::kUnsupported};
+  if (cause.empty()) return {witness.verdict()};
   return failed(call, std::move(cause), call.describe_arguments());
 }
 

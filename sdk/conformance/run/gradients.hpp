@@ -6,6 +6,6 @@
 namespace opdock::conformance {
 
 /// Compares the gradients of the first result for each floating input that the call only reads.
-Outcome check_gradients(const Target& target, const Case& of, const Call& call, Random& random);
+Outcome check_gradients(const Target& target, const Case& of, Inputs& inputs, Random& random);
 
 }  // namespace opdock::conformance

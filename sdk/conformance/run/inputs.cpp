@@ -1,6 +1,9 @@
 #include "run/inputs.hpp"
 
+#include <opdock/device.hpp>
+
 #include <algorithm>
+#include <cmath>
 
 #include "elements.hpp"
 
@@ -18,6 +21,44 @@ int64_t count_of(IntList sizes) {
   return count;
 }
 
+/// The first slot that could hold the same tensor as `slot`.
+size_t twin_of(const Draft& draft, size_t slot) {
+  const TensorDraft& own = draft.slots()[slot].tensor;
+  const auto found = std::ranges::find_if(draft.slots(), [&](const Draft::Slot& other) {
+    return other.tensor.sizes.list() == own.sizes.list() && other.tensor.dtype == own.dtype &&
+           other.tensor.role == own.role && other.tensor.limit == own.limit;
+  });
+  return static_cast<size_t>(found - draft.slots().begin());
+}
+
+bool has_twins(const Draft& draft) {
+  for (size_t i = 0; i < draft.slots().size(); ++i) {
+    if (twin_of(draft, i) != i) return true;
+  }
+  return false;
+}
+
+/// Numbers that the device can hold, and that mean one thing there.
+Tensor draw_within(const DeviceInfo& limits, Values values, TensorDraft tensor, DType target,
+                   size_t ordinal, Random& random) {
+  const DType dtype = tensor.dtype;
+  if (limits.int64_as_int32) {
+    // The special numbers overflow int32 in most calls, and a sweep's should not.
+    const DType range = values == Values::kSweep ? kInt16 : kInt32;
+    if (dtype == kInt64 && !tensor.holds_indices()) tensor.dtype = range;
+    if (target == kInt64 && values == Values::kSweep) target = range;
+  }
+  Tensor drawn = draw_values(values, tensor, target, ordinal, random);
+  if (tensor.dtype != dtype) return converted(drawn, dtype);
+  if (!limits.flush_to_zero || !is_floating(dtype)) return drawn;
+  const Tensor wide = converted(drawn, kFloat64);
+  const double least = Format::of(dtype).least_normal();
+  for (double& number : doubles(wide)) {
+    if (number != 0 && std::abs(number) < least) number = std::copysign(least, number);
+  }
+  return converted(wide, dtype);
+}
+
 }  // namespace
 
 Recipe draw_recipe(const Case& of, Random& random) {
@@ -29,6 +70,7 @@ bool probe_suits(const Case& of, const Draft& draft) {
   const Probe& probe = of.probe;
   if (probe.wide_number && !is_half(draft.dtype())) return false;
   if (probe.gradient && !is_floating(draft.dtype())) return false;
+  if (probe.twins && !has_twins(draft)) return false;
   if (draft.slots().empty()) {
     return probe.values == Values::kOrdinary && !probe.argument &&
            (probe.sequel <= Sequel::kRepeat || probe.sequel == Sequel::kNeighbours);
@@ -39,34 +81,41 @@ bool probe_suits(const Case& of, const Draft& draft) {
   });
 }
 
-Inputs::Inputs(const Case& of, const Recipe& recipe, Arrangement arrangement, Random& random)
-    : case_(of), random_(random), draft_(of.op, of.written, recipe) {
+Inputs::Inputs(const Case& of, const Recipe& recipe, Arrangement arrangement, Random& random,
+               Device device)
+    : case_(of), random_(random), device_(device), draft_(of.op, of.written, recipe) {
   for (Draft::Slot& slot : draft_.slots()) {
     const bool probed = of.probe.applies_to(slot);
     if (probed && of.probe.wide_number) slot.tensor = {{}, kFloat32, Role::kAny, 0};
+    const bool on_host = probed && of.probe.host_number;
+    if (on_host) slot.tensor.sizes = {};
     const bool constant = probed && of.probe.sequel == Sequel::kConstants;
     const IntList sizes = slot.tensor.sizes;
     const bool repeats =
         arrangement == Arrangement::kExpanded || arrangement == Arrangement::kUniform;
     const bool arranged = probed && !(repeats && slot.tensor.role == Role::kDistinctIndex);
-    Geometry geometry = lay_out(arranged ? arrangement : Arrangement::kDense, sizes, random);
+    Geometry geometry = lay_out(arranged ? arrangement : Arrangement::kDense, sizes, random,
+                                info_of(device).alignment);
     // A constant is the second of two in its storage.
     if (constant) geometry.offset = count_of(sizes);
-    Buffer& buffer = buffers_.emplace_back(sizes, slot.tensor.dtype, geometry, Poison::kInput);
+    Buffer& buffer = buffers_.emplace_back(sizes, slot.tensor.dtype, geometry, Poison::kInput,
+                                           on_host ? kHost : device);
     if (constant) {
       buffer.move_to({.strides = geometry.strides});
       fill(buffers_.size() - 1);
       buffer.move_to(geometry);
     }
     fill(buffers_.size() - 1);
-    if (constant) buffer.tensor().freeze();
+    if (constant) buffer.freeze();
   }
 }
 
-Call Inputs::call() const {
+Call Inputs::call_with(const Tensor& (Buffer::*side)() const) const {
   std::vector<Tensor> tensors;
   tensors.reserve(buffers_.size());
-  for (const Buffer& buffer : buffers_) tensors.push_back(buffer.tensor());
+  for (size_t i = 0; i < buffers_.size(); ++i) {
+    tensors.push_back((buffers_[case_.probe.twins ? twin_of(draft_, i) : i].*side)());
+  }
   return draft_.complete(tensors);
 }
 
@@ -86,7 +135,8 @@ void Inputs::move_constants(Arrangement arrangement) {
 void Inputs::fill(size_t slot) {
   const Draft::Slot& drafted = draft_.slots()[slot];
   const Values values = values_suit(case_, drafted) ? case_.probe.values : Values::kOrdinary;
-  overwrite(buffers_[slot].tensor(), draw_values(values, drafted.tensor, dtype(), slot, random_));
+  overwrite(buffers_[slot].image(),
+            draw_within(info_of(device_), values, drafted.tensor, dtype(), slot, random_));
 }
 
 }  // namespace opdock::conformance

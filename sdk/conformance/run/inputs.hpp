@@ -14,13 +14,17 @@ bool probe_suits(const Case& of, const Draft& draft);
 class Inputs {
  public:
   /// `arrangement` is for the arguments that the probe applies to.
-  Inputs(const Case& of, const Recipe& recipe, Arrangement arrangement, Random& random);
+  Inputs(const Case& of, const Recipe& recipe, Arrangement arrangement, Random& random,
+         Device device = kHost);
 
   const Draft& draft() const { return draft_; }
   DType dtype() const { return draft_.dtype(); }
   /// One for each of the draft's slots.
   std::vector<Buffer>& buffers() { return buffers_; }
-  Call call() const;
+  /// For the plugin.
+  Call call() const { return call_with(&Buffer::tensor); }
+  /// The same in host memory.
+  Call image() const { return call_with(&Buffer::image); }
 
   /// Gives new elements to each tensor that is not constant.
   void refill();
@@ -29,10 +33,12 @@ class Inputs {
   void move_constants(Arrangement arrangement);
 
  private:
+  Call call_with(const Tensor& (Buffer::*side)() const) const;
   void fill(size_t slot);
 
   const Case& case_;
   Random& random_;
+  Device device_;
   Draft draft_;
   std::vector<Buffer> buffers_;
 };

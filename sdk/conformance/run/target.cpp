@@ -6,6 +6,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <mutex>
+
+#include "run/device_table.hpp"
 
 #include "plugin_subjects.hpp"
 
@@ -41,34 +44,28 @@ BackendConfig entry_for(const Config& config, const std::string& plugin) {
   return entry;
 }
 
-/// How many calls of `op`, or of any operator if it is null, have gone past the preferred backend's
-/// kernel.
-uint64_t detours(const Router& router, const Operator* op) {
-  if (op != nullptr && op->schema().kind == OpKind::kComposite) return router.expansions(*op);
-  uint64_t calls = 0;
-  for (const Fallback& fallback : router.fallbacks()) {
-    if (op == nullptr || fallback.op == op) calls += fallback.calls;
+Device choose_device(const Backend& backend, int index) {
+  const auto count = std::max<int64_t>(std::ssize(backend.devices), 1);
+  if (index < 0 || index >= count) {
+    fail("backend \"{}\" has no device {}; {}", backend.name, index,
+         count == 1 ? "leave out --device" : fmt::format("give one from 0 to {}", count - 1));
   }
-  return calls;
-}
-
-Answer answer_on(const Router& router, const Operator* watched, const Work& work) {
-  const UseBackends use(router);
-  const uint64_t before = detours(router, watched);
-  Answer answer;
-  try {
-    answer.results = work();
-  } catch (const Error& error) {
-    answer.error = error;
-  }
-  answer.served = detours(router, watched) == before;
-  return answer;
+  return backend.devices.empty() ? kHost : backend.devices[static_cast<size_t>(index)];
 }
 
 }  // namespace
 
+/// The kit's own way into the device's memory, made when it is first needed.
+struct Target::Link {
+  std::once_flag made;
+  std::optional<DeviceTable> table;
+  DeviceTable::Owned stream;
+};
+
 Target::Target(const Config& config, const Options& options)
-    : reference_(&Router::get({.backends = {{.plugin = kReference}}})) {
+    : reference_(&Router::get({.backends = {{.plugin = kReference}}})),
+      samples_(!options.thorough && options.case_id.empty()),
+      link_(std::make_shared<Link>()) {
   const BackendConfig entry = entry_for(config, options.plugin);
   Config own{
       .backends = {entry}, .plugin_paths = config.plugin_paths, .fallback = FallbackPolicy::kAllow};
@@ -76,6 +73,8 @@ Target::Target(const Config& config, const Options& options)
   add_plugin_subjects();
   own.pins = {{.pattern = kCopy, .plugin = kReference}};
   helped_ = &Router::get(own);
+  settings_ = entry.options;
+  device_ = choose_device(backend(), options.device);
   // The origin is FILE:LINE:COLUMN.
   config_file_ = entry.origin.substr(0, entry.origin.rfind(':', entry.origin.rfind(':') - 1));
 }
@@ -85,16 +84,26 @@ DTypeSet Target::dtypes(const Operator& op) const {
   return kernel != nullptr ? kernel->dtypes : DTypeSet();
 }
 
-const Router& Target::router_for(const Operator& op) const {
-  return op.name() == kCopy ? *alone_ : *helped_;
+Decision::Way Target::way(const Operator& op, DType dtype) const {
+  return alone_->decide(op, dtype, device_).way;
 }
 
-Answer Target::answer(const Operator& op, const Call& call) const {
-  return answer_on(router_for(op), &op, [&] { return call.run(); });
+const Router& Target::router_for(const Operator& op, DType dtype) const {
+  return op.name() != kCopy && way(op, dtype) == Decision::Way::kKernel ? *helped_ : *alone_;
 }
 
-Answer Target::answer_all(const Operator& op, const Work& work) const {
-  return answer_on(router_for(op), nullptr, work);
+void Target::write(const OpdockTensor& tensor, std::span<const std::byte> bytes) const {
+  if (device_.is_host()) {
+    std::ranges::copy(bytes, static_cast<std::byte*>(opdock_host_data(&tensor)));
+    return;
+  }
+  std::call_once(link_->made, [&] {
+    const OpdockCall& call = backend().kernels.begin()->second.call;
+    link_->table.emplace(*entry_of(backend())(call.host), call.state, device_.index);
+    link_->stream = link_->table->make_stream();
+  });
+  link_->table->upload(link_->stream, tensor.dl.data, tensor.dl.byte_offset, bytes);
+  link_->table->synchronize(link_->stream);
 }
 
 }  // namespace opdock::conformance

@@ -1,47 +1,57 @@
 #pragma once
 
 #include <opdock/conformance.hpp>
+#include <opdock/device.hpp>
 #include <opdock/router.hpp>
+
+#include <memory>
 
 #include "call.hpp"
 
 namespace opdock::conformance {
 
-/// What came of a call on the plugin.
-struct Answer {
-  bool served = true;  ///< by the plugin's own kernel
-  std::vector<Tensor> results = {};
-  std::optional<Error> error = {};
-};
-
-using Work = std::function<std::vector<Tensor>()>;
-
 /// The plugin under test, and the reference beside it. Of the user's config, only the plugin paths
-/// and the plugin's options count.
+/// and the plugin's options count. Any number of threads may use it.
 class Target {
  public:
   Target(const Config& config, const Options& options);
 
   const Backend& backend() const { return *alone_->backends().front(); }
+  /// The plugin, with the reference behind it.
+  const Router& router() const { return *alone_; }
   const Router& reference() const { return *reference_; }
   /// The config file that lists the plugin, or empty.
   const std::string& config_file() const { return config_file_; }
+  /// The options that the backend was opened with.
+  const std::map<std::string, std::string>& settings() const { return settings_; }
+
+  Device device() const { return device_; }
+  const DeviceInfo& limits() const { return info_of(device_); }
+  /// Whether the run leaves out most cases of the operators that are decomposed.
+  bool samples() const { return samples_; }
 
   /// Those that the plugin's kernel for `op` takes. Empty if it has none.
   DTypeSet dtypes(const Operator& op) const;
+  /// How the plugin would serve a call, as far as its dtype tells.
+  Decision::Way way(const Operator& op, DType dtype) const;
+  /// For a call of `op`. If the plugin has a kernel for it, the reference makes the copies that the
+  /// core needs around that, so that a fault in `copy` stays its own.
+  const Router& router_for(const Operator& op, DType dtype) const;
 
-  /// `call` is of `op` or of one of its variants.
-  Answer answer(const Operator& op, const Call& call) const;
-  /// For `work` that calls `op` and other operators. It is served if none of them falls back.
-  Answer answer_all(const Operator& op, const Work& work) const;
+  /// Fills a kernel's argument that has no gaps, and that no queued work uses.
+  void write(const OpdockTensor& tensor, std::span<const std::byte> bytes) const;
 
  private:
-  const Router& router_for(const Operator& op) const;
+  struct Link;
 
   const Router* reference_;
   const Router* alone_;
-  const Router* helped_;  ///< the reference makes the copies that the core needs around a kernel
+  const Router* helped_;
   std::string config_file_;
+  std::map<std::string, std::string> settings_;
+  Device device_ = kHost;
+  bool samples_;
+  std::shared_ptr<Link> link_;
 };
 
 }  // namespace opdock::conformance
