@@ -78,3 +78,5 @@ target_compile_options(opdock_conformance PRIVATE -ffp-contract=off)
 set_property(SOURCE ${table} cases/probes.cpp report/html.cpp report/json.cpp
   report/junit.cpp report/markup.cpp report/text.cpp runner/diagnose.cpp
   PROPERTY COMPILE_OPTIONS -O0)
+set_property(SOURCE suites/abi.cpp suites/calls.cpp suites/linkage.cpp suites/memory.cpp
+  suites/session.cpp suites/streams.cpp PROPERTY COMPILE_OPTIONS -O0)

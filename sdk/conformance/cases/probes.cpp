@@ -18,8 +18,9 @@ Sizes roomy() { return {.lengths = {9, 12, 16, 19, 32, 37}, .others = {2, 5}, .b
 bool has_gradient(const Operator& op) {
   if (op.schema().kind == OpKind::kComposite) return false;
   const Derivative* derivative = find_derivative(op);
-  if (derivative == nullptr) return op.has_decomposition();
-  return !derivative->formulas.empty() && have_oracles(derivative->uses);
+  if (derivative != nullptr) return !derivative->formulas.empty() && have_oracles(derivative->uses);
+  // That of a backward operator's decomposition would be a second derivative.
+  return op.has_decomposition() && !op.name().ends_with("_backward");
 }
 
 class Planner {

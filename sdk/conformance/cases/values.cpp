@@ -66,6 +66,8 @@ class Source {
   Scalar at(int64_t i) {
     if (tensor_.role == Role::kDistinctIndex) return distinct_index(i);
     if (tensor_.holds_indices()) {
+      // Chance would hardly reach the end of a long dimension, where a narrow index wraps.
+      if (tensor_.limit > 255 && i == count_ - 1) return tensor_.limit - 1;
       return random_.in({tensor_.role == Role::kIndex ? 0 : -tensor_.limit, tensor_.limit - 1});
     }
     if (tensor_.dtype == kBool) return values_ >= kLoneFirst ? is_lone(i) : random_.one_in(rarity_);

@@ -126,6 +126,43 @@ void sum(Call& call, In self, Ints /*dim*/, bool /*keepdim*/, Out out) {
   at<BFloat16>(out, 0) = BFloat16(total);
 }
 
+void fmod(Call& call, In self, In other, Out out) {
+  const bool follows_divisor = has(call, "remainder-sign");
+  map<float>(out, self, other, [&](float x, float y) {
+    const float rest = std::fmod(x, y);
+    return follows_divisor && rest * y < 0 ? rest + y : rest;
+  });
+}
+
+void div_trunc(Call& call, In self, In other, Out out) {
+  const bool floors = has(call, "floor-division");
+  map<int16_t>(out, self, other, [&](int x, int y) {
+    if (y == 0) return int16_t{0};
+    return static_cast<int16_t>((x / y) - (floors && x % y != 0 && (x < 0) != (y < 0) ? 1 : 0));
+  });
+}
+
+void scatter_add(Call& call, In self, int64_t dim, In index, In src, Out out) {
+  for (int64_t i = 0; i < out.numel(); ++i) at(out, i) = at(self, i);
+  for (int64_t i = 0; i < index.numel(); ++i) {
+    const int64_t place = at<int64_t>(index, i);
+    if (place < 0 || place >= (out.dim() > 0 ? out.size(dim) : 1)) {
+      fail(OPDOCK_OUT_OF_RANGE, "a bad index");
+    }
+    const float* from = src.data<float>();
+    const float* old = self.data<float>();
+    float* to = out.data<float>();
+    for (int64_t d = index.dim() - 1, rest = i; d >= 0; rest /= index.size(d--)) {
+      const int64_t position = rest % index.size(d);
+      from += position * src.stride(d);
+      if (out.dim() == 0) continue;
+      old += (d == dim ? place : position) * self.stride(d);
+      to += (d == dim ? place : position) * out.stride(d);
+    }
+    *to = (has(call, "lost-updates") ? *old : *to) + *from;
+  }
+}
+
 }  // namespace
 
 void add_loops(Plugin& plugin) {
@@ -134,6 +171,9 @@ void add_loops(Plugin& plugin) {
       .impl(aten::tanh, tanh, {.dtypes = {f32}})
       .impl(aten::gelu, gelu, {.dtypes = {f32}})
       .impl(aten::mul_Tensor, mul, {.dtypes = {i64, f16}, .wide_numbers = true})
+      .impl(aten::fmod_Tensor, fmod, {.dtypes = {f32}})
+      .impl(core::div_trunc, div_trunc, {.dtypes = {i16}})
+      .impl(aten::scatter_add, scatter_add, {.dtypes = {f32}})
       .impl(aten::copy, copy, {.dtypes = {f32, bf16}})
       .impl(aten::embedding, embedding, {.dtypes = {f32}})
       .impl(aten::sum_dim_IntList, sum,
