@@ -64,7 +64,7 @@ add_library(opdock_conformance STATIC
   suites/calls.cpp
   suites/linkage.cpp
   suites/memory.cpp
-  suites/session.cpp
+  suites/own_backend.cpp
   suites/streams.cpp
   suites/suites.cpp)
 add_dependencies(opdock_conformance opdock_generated)
@@ -79,4 +79,4 @@ set_property(SOURCE ${table} cases/probes.cpp report/html.cpp report/json.cpp
   report/junit.cpp report/markup.cpp report/text.cpp runner/diagnose.cpp
   PROPERTY COMPILE_OPTIONS -O0)
 set_property(SOURCE suites/abi.cpp suites/calls.cpp suites/linkage.cpp suites/memory.cpp
-  suites/session.cpp suites/streams.cpp PROPERTY COMPILE_OPTIONS -O0)
+  suites/own_backend.cpp suites/streams.cpp PROPERTY COMPILE_OPTIONS -O0)

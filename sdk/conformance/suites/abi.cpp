@@ -12,14 +12,14 @@
 #include "run/float_state.hpp"
 #include "suites/families.hpp"
 #include "suites/linkage.hpp"
-#include "suites/session.hpp"
+#include "suites/own_backend.hpp"
 
 namespace opdock::conformance {
 namespace {
 
 bool description(const Target& target) {
   const auto entry = entry_of(target.backend());
-  const OpdockPlugin* first = entry(&Session::core_host(target));
+  const OpdockPlugin* first = entry(&OwnBackend::core_host(target));
   const OpdockPlugin plugin = at_our_size(*first);
   const auto is_plain = [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '_' || c == '-';
@@ -31,7 +31,7 @@ bool description(const Target& target) {
   if (target.backend().description.find('\n') != std::string::npos) {
     fail("the plugin's description has more than one line; shorten it");
   }
-  const OpdockPlugin* second = entry(&Session::core_host(target));
+  const OpdockPlugin* second = entry(&OwnBackend::core_host(target));
   if (second == nullptr || second->abi_version != plugin.abi_version || name != second->name) {
     fail("a second call of the entry gave another answer; it may be called any number of times");
   }
@@ -66,32 +66,32 @@ bool exports(const Target& target) {
 }
 
 bool unknown_extensions(const Target& target) {
-  const Session session(target);
-  if (session.plugin().extension == nullptr) return false;
+  const OwnBackend own(target);
+  if (own.plugin().extension == nullptr) return false;
   for (const char* name :
        {"", "opdock.device", "opdock.device/", "opdock.device/1000", "unknown.device/1"}) {
-    if (session.plugin().extension(session.state(), name) != nullptr) {
+    if (own.plugin().extension(own.state(), name) != nullptr) {
       fail("`extension` gave a table for \"{}\"; compare the whole name, and else give null", name);
     }
   }
   return true;
 }
 
-void require_same_kernels(const Session& usual, const Session& other, std::string_view when) {
+void require_same_kernels(const OwnBackend& usual, const OwnBackend& other, std::string_view when) {
   if (usual.kernels() == other.kernels()) return;
   fail("`open` added {} kernels, and {} {}", usual.kernels().size(), other.kernels().size(), when);
 }
 
 bool newer_host(const Target& target) try {
-  const Session newer(target, [](OpdockHost& host) {
-    host.struct_size += Session::kRoom;
+  const OwnBackend newer(target, [](OpdockHost& host) {
+    host.struct_size += OwnBackend::kRoom;
     host.abi_max += 3;
   });
   if (newer.plugin().abi_version < target.backend().abi_version ||
-      newer.plugin().abi_version > Session::core_host(target).abi_max + 3) {
+      newer.plugin().abi_version > OwnBackend::core_host(target).abi_max + 3) {
     fail("the plugin chose ABI {}", newer.plugin().abi_version);
   }
-  require_same_kernels(Session(target), newer, "for this host");
+  require_same_kernels(OwnBackend(target), newer, "for this host");
   return true;
 } catch (const Error& error) {
   fail("with a host whose table is larger, and that speaks later versions too, {}", error.what());
@@ -102,7 +102,7 @@ bool older_host(const Target& target) {
   static bool strayed;
   strayed = false;
   try {
-    const Session older(target, [](OpdockHost& host) {
+    const OwnBackend older(target, [](OpdockHost& host) {
       host.struct_size = offsetof(OpdockHost, define_operators);
       host.define_operators = [](OpdockRegistrar*, const OpdockSchemas*) { strayed = true; };
     });
@@ -116,8 +116,8 @@ bool older_host(const Target& target) {
 }
 
 bool reopening(const Target& target) {
-  const Session first(target);
-  for (int i = 0; i < 2; ++i) require_same_kernels(first, Session(target), "when called again");
+  const OwnBackend first(target);
+  for (int i = 0; i < 2; ++i) require_same_kernels(first, OwnBackend(target), "when called again");
   return true;
 }
 
@@ -125,7 +125,7 @@ bool reopening(const Target& target) {
 /// copy, which the loader takes for another library.
 bool float_state(const Target& target) {
   {
-    const Session session(target);
+    const OwnBackend own(target);
   }
   if (const std::string_view change = repair_float_state(); !change.empty()) {
     fail("`open` or `close` {}; restore the floating-point environment", change);
@@ -147,8 +147,8 @@ bool float_state(const Target& target) {
 bool info_sizes(const Target& target) {
   if (target.device().is_host()) return false;
   for (const size_t size : {offsetof(OpdockDeviceInfo, max_rank), sizeof(OpdockDeviceInfo) + 64}) {
-    const Session session(target, [](OpdockHost& /*host*/) {});
-    const DeviceTable device = session.device(target.device().index);
+    const OwnBackend own(target, [](OpdockHost& /*host*/) {});
+    const DeviceTable device = own.device(target.device().index);
     if (device.functions().describe == nullptr) return false;
     struct {
       OpdockDeviceInfo info;
@@ -159,7 +159,7 @@ bool info_sizes(const Target& target) {
     const std::byte mark{size < sizeof padded.info ? uint8_t{0xF5} : uint8_t{0}};
     std::ranges::fill(beyond, mark);
     padded.info.struct_size = static_cast<uint32_t>(size);
-    device.functions().describe(session.state(), device.index(), &padded.info);
+    device.functions().describe(own.state(), device.index(), &padded.info);
     if (std::ranges::count(beyond, mark) != std::ssize(beyond)) {
       fail("`describe` wrote past the fields that a struct_size of {} holds; check OPDOCK_HAS",
            size);

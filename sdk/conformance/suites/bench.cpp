@@ -7,12 +7,12 @@
 namespace opdock::conformance {
 
 Bench::Bench(const Target& target, uint64_t seed)
-    : target_(target), random_(seed), session_(target) {
+    : target_(target), random_(seed), backend_(target) {
   // The two backends may share the device's memory.
   release_cached_memory(target.device());
   const auto count = static_cast<int32_t>(target.backend().devices.size());
   for (int32_t i = 0; i < count; ++i) {
-    devices_.push_back(session_.device((target.device().index + i) % count));
+    devices_.push_back(backend_.device((target.device().index + i) % count));
   }
 }
 

@@ -4,7 +4,7 @@
 
 #include "cases/random.hpp"
 #include "suites/families.hpp"
-#include "suites/session.hpp"
+#include "suites/own_backend.hpp"
 
 namespace opdock::conformance {
 
@@ -37,7 +37,7 @@ class Bench {
  private:
   const Target& target_;
   Random random_;
-  Session session_;
+  OwnBackend backend_;
   std::vector<DeviceTable> devices_;
   std::deque<Bytes> sinks_;
   std::vector<Owned> buffers_;

@@ -8,17 +8,17 @@
 namespace opdock::conformance {
 
 /// One more backend of the plugin, with the target's options, that the kit opens as its host.
-class Session {
+class OwnBackend {
  public:
   /// Changes the table before the plugin sees it. Zeros follow it, for a larger `struct_size`.
   using Edit = void (*)(OpdockHost& host);
   static constexpr uint32_t kRoom = 256;
 
   /// Throws the error of `open`.
-  explicit Session(const Target& target, Edit edit = nullptr);
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
-  ~Session();
+  explicit OwnBackend(const Target& target, Edit edit = nullptr);
+  OwnBackend(const OwnBackend&) = delete;
+  OwnBackend& operator=(const OwnBackend&) = delete;
+  ~OwnBackend();
 
   /// The core's table, which gives the errors that `check_status` takes.
   static const OpdockHost& core_host(const Target& target);

@@ -1,4 +1,4 @@
-#include "suites/session.hpp"
+#include "suites/own_backend.hpp"
 
 #include <opdock/fail.hpp>
 
@@ -11,7 +11,7 @@ namespace {
 OpdockHost& lasting_copy(const OpdockHost& host) {
   struct Padded {
     OpdockHost host;
-    std::byte room[Session::kRoom];
+    std::byte room[OwnBackend::kRoom];
   };
   static auto* const tables = new std::deque<Padded>;
   return tables->emplace_back(Padded{host, {}}).host;
@@ -19,21 +19,21 @@ OpdockHost& lasting_copy(const OpdockHost& host) {
 
 }  // namespace
 
-const OpdockHost& Session::core_host(const Target& target) {
+const OpdockHost& OwnBackend::core_host(const Target& target) {
   return *target.reference().backends().front()->kernels.begin()->second.call.host;
 }
 
-Session::Session(const Target& target, Edit edit) : target_(target) {
+OwnBackend::OwnBackend(const Target& target, Edit edit) : target_(target) {
   OpdockHost& host = lasting_copy(core_host(target));
   host.option = [](OpdockRegistrar* registrar, const char* name) -> const char* {
-    const auto& settings = reinterpret_cast<Session*>(registrar)->target_.settings();
+    const auto& settings = reinterpret_cast<OwnBackend*>(registrar)->target_.settings();
     const auto found = settings.find(name);
     return found == settings.end() ? nullptr : found->second.c_str();
   };
   host.add_kernel = [](OpdockRegistrar* registrar, const OpdockKernel* kernel) {
     const OpdockSignature* signature = at_our_size(*kernel).signature;
     if (signature == nullptr || signature->op == nullptr) return;
-    reinterpret_cast<Session*>(registrar)->kernels_.insert(signature->op);
+    reinterpret_cast<OwnBackend*>(registrar)->kernels_.insert(signature->op);
   };
   host.define_operators = [](OpdockRegistrar* /*registrar*/, const OpdockSchemas* /*schemas*/) {};
   if (edit != nullptr) edit(host);
@@ -53,7 +53,7 @@ Session::Session(const Target& target, Edit edit) : target_(target) {
   }
 }
 
-Session::~Session() {
+OwnBackend::~OwnBackend() {
   if (plugin_.close != nullptr) plugin_.close(state_);
 }
 
