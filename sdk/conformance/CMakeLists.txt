@@ -39,7 +39,6 @@ add_library(opdock_conformance STATIC
   run/buffer.cpp
   run/busy_work.cpp
   run/check.cpp
-  run/device_table.cpp
   run/gradients.cpp
   run/inputs.cpp
   run/settings.cpp
@@ -62,6 +61,7 @@ add_library(opdock_conformance STATIC
   suites/abi.cpp
   suites/bench.cpp
   suites/calls.cpp
+  suites/device_table.cpp
   suites/linkage.cpp
   suites/memory.cpp
   suites/own_backend.cpp

@@ -1,6 +1,6 @@
 #include "run/buffer.hpp"
 
-#include <opdock/device.hpp>
+#include <opdock/device_calls.hpp>
 #include <opdock/fail.hpp>
 #include <opdock/ops.hpp>
 
@@ -101,7 +101,9 @@ void Buffer::freeze() {
 void Buffer::send() {
   for (Slab& slab : slabs_) {
     slab.sent = contiguous_copy(slab.image);
-    if (slab.on_device.defined() && !tensor_.is_constant()) copy_(slab.on_device, slab.image);
+    if (device_.is_host() || tensor_.is_constant()) continue;
+    tensor_.note_write();
+    device::transfer_into(slab.on_device, slab.image);
   }
 }
 
@@ -111,7 +113,7 @@ void Buffer::send_ahead() {
     slab.sent = contiguous_copy(slab.image);
     const Tensor poison = allocate_tensor(slab.image.sizes(), slab.image.dtype());
     fill(poison);
-    copy_(slab.on_device, poison);
+    device::transfer_into(slab.on_device, poison);
   }
 }
 
@@ -119,7 +121,7 @@ void Buffer::deliver(bool by_kernel) const { copy_(tensor_, by_kernel ? staged_ 
 
 void Buffer::fetch() const {
   if (device_.is_host()) return;
-  for (const Slab& slab : slabs_) overwrite(slab.image, transfer(slab.on_device, kHost));
+  for (const Slab& slab : slabs_) device::transfer_into(slab.image, slab.on_device);
 }
 
 std::string Buffer::damage(bool is_output) const {

@@ -6,9 +6,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <mutex>
-
-#include "run/device_table.hpp"
 
 #include "plugin_subjects.hpp"
 
@@ -55,17 +52,9 @@ Device choose_device(const Backend& backend, int index) {
 
 }  // namespace
 
-/// The kit's own way into the device's memory, made when it is first needed.
-struct Target::Link {
-  std::once_flag made;
-  std::optional<DeviceTable> table;
-  DeviceTable::Owned stream;
-};
-
 Target::Target(const Config& config, const Options& options)
     : reference_(&Router::get({.backends = {{.plugin = kReference}}})),
-      samples_(!options.thorough && options.case_id.empty()),
-      link_(std::make_shared<Link>()) {
+      samples_(!options.thorough && options.case_id.empty()) {
   const BackendConfig entry = entry_for(config, options.plugin);
   Config own{
       .backends = {entry}, .plugin_paths = config.plugin_paths, .fallback = FallbackPolicy::kAllow};
@@ -90,20 +79,6 @@ Decision::Way Target::way(const Operator& op, DType dtype) const {
 
 const Router& Target::router_for(const Operator& op, DType dtype) const {
   return op.name() != kCopy && way(op, dtype) == Decision::Way::kKernel ? *helped_ : *alone_;
-}
-
-void Target::write(const OpdockTensor& tensor, std::span<const std::byte> bytes) const {
-  if (device_.is_host()) {
-    std::ranges::copy(bytes, static_cast<std::byte*>(opdock_host_data(&tensor)));
-    return;
-  }
-  std::call_once(link_->made, [&] {
-    const OpdockCall& call = backend().kernels.begin()->second.call;
-    link_->table.emplace(*entry_of(backend())(call.host), call.state, device_.index);
-    link_->stream = link_->table->make_stream();
-  });
-  link_->table->upload(link_->stream, tensor.dl.data, tensor.dl.byte_offset, bytes);
-  link_->table->synchronize(link_->stream);
 }
 
 }  // namespace opdock::conformance

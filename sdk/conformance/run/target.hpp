@@ -4,8 +4,6 @@
 #include <opdock/device.hpp>
 #include <opdock/router.hpp>
 
-#include <memory>
-
 #include "call.hpp"
 
 namespace opdock::conformance {
@@ -38,12 +36,7 @@ class Target {
   /// core needs around that, so that a fault in `copy` stays its own.
   const Router& router_for(const Operator& op, DType dtype) const;
 
-  /// Fills a kernel's argument that has no gaps, and that no queued work uses.
-  void write(const OpdockTensor& tensor, std::span<const std::byte> bytes) const;
-
  private:
-  struct Link;
-
   const Router* reference_;
   const Router* alone_;
   const Router* helped_;
@@ -51,7 +44,6 @@ class Target {
   std::map<std::string, std::string> settings_;
   Device device_ = kHost;
   bool samples_;
-  std::shared_ptr<Link> link_;
 };
 
 }  // namespace opdock::conformance

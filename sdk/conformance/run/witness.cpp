@@ -1,5 +1,6 @@
 #include "run/witness.hpp"
 
+#include <opdock/device_calls.hpp>
 #include <opdock/ops.hpp>
 
 #include <fmt/format.h>
@@ -12,60 +13,43 @@
 namespace opdock::conformance {
 namespace {
 
-IntList list_of(const OpdockTensor& tensor, const int64_t* numbers) {
-  return {numbers, static_cast<size_t>(tensor.dl.ndim)};
-}
-
-bool has_gaps(const OpdockTensor& tensor) {
-  int64_t span = 1;
-  for (int d = 0; d < tensor.dl.ndim; ++d) span += (tensor.dl.shape[d] - 1) * tensor.dl.strides[d];
-  return span != tensor.numel;
-}
-
 /// Takes the place of one output among a launch's arguments, for a scope.
 class StandIn {
  public:
-  StandIn(const Target& target, const OpdockValue& arg)
-      : target_(target),
-        // A launch runs on this very array.
-        slot_(const_cast<OpdockValue&>(arg).as.tensor),
-        original_(*slot_),
-        buffer_(list_of(original_, original_.dl.shape), *from_dlpack(original_.dl.dtype),
-                {.strides = Dims(list_of(original_, original_.dl.strides)), .offset = front()},
-                Poison::kOutput, target.device()),
-        described_(original_) {
+  explicit StandIn(const OpdockValue& arg)
+      // A launch runs on this very array.
+      : slot_(const_cast<OpdockValue&>(arg).as.tensor),
+        given_(slot_),
+        output_(tensor_of(*given_)),
+        buffer_(output_.sizes(), output_.dtype(),
+                {.strides = Dims(output_.strides()), .offset = front()}, Poison::kOutput,
+                output_.device()) {
     buffer_.send();
-    const OpdockTensor& own = buffer_.tensor().abi();
-    described_.dl.data = own.dl.data;
-    described_.dl.byte_offset = own.dl.byte_offset;
-    described_.storage = own.storage;
-    slot_ = &described_;
+    slot_ = &buffer_.tensor().abi();
   }
   StandIn(const StandIn&) = delete;
   StandIn& operator=(const StandIn&) = delete;
-  ~StandIn() { slot_ = &original_; }
+  ~StandIn() { slot_ = given_; }
 
   /// Passes the elements on to the output, and says where else the kernel wrote.
   std::string hand_over() const {
     buffer_.fetch();
-    const Tensor& image = buffer_.image();
-    target_.write(original_, {static_cast<const std::byte*>(image.data()),
-                              static_cast<size_t>(image.numel() * element_size(image.dtype()))});
+    device::transfer_into(output_, buffer_.image());
     return buffer_.damage(true);
   }
 
  private:
+  /// The guard band that a buffer on a device lacks. Half the offset stays aligned, for int64.
   int64_t front() const {
-    if (target_.device().is_host()) return 0;
-    return std::max<int64_t>(kGuardBytes, target_.limits().alignment) /
-           (original_.dl.dtype.bits / 8);
+    if (output_.is_on_host()) return 0;
+    const int64_t alignment = info_of(output_.device()).alignment;
+    return std::max(kGuardBytes, 2 * alignment) / element_size(output_.dtype());
   }
 
-  const Target& target_;
   const OpdockTensor*& slot_;
-  const OpdockTensor& original_;
+  const OpdockTensor* given_;
+  Tensor output_;
   Buffer buffer_;
-  OpdockTensor described_;
 };
 
 }  // namespace
@@ -103,11 +87,11 @@ void Witness::run_guarded(const Launch& launch) {
     const auto is_same = [&](const OpdockValue& input) {
       return input.kind == OPDOCK_TENSOR && input.as.tensor->dl.data == out.dl.data;
     };
-    if (out.numel == 0 || out.dl.data == guarded_ || has_gaps(out) ||
+    if (out.numel == 0 || out.dl.data == guarded_ ||
         std::ranges::any_of(launch.args.first(inputs), is_same)) {
       continue;
     }
-    stand_ins.emplace_back(target_, arg);
+    stand_ins.emplace_back(arg);
   }
   launch.run();
   for (const StandIn& stand_in : stand_ins) {

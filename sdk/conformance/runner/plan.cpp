@@ -129,7 +129,8 @@ void fail_for_unknown_case(std::string_view id, std::string_view where) {
 Plan make_plan(const Target& target, const Options& options) {
   Plan plan{.plugin = target.backend().name,
             .plugin_is_oracle = &target.backend() == target.reference().backends().front(),
-            .config_file = target.config_file()};
+            .config_file = target.config_file(),
+            .device = describe_device(target.device())};
   add_operators(plan, target, options);
   if (options.ops.empty()) add_suites(plan, options);
   if (plan.groups.empty() && !options.case_id.empty()) {

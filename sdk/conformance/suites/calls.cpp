@@ -1,5 +1,6 @@
 // What every kernel must put up with. Each case repeats one plain call of each of the plugin's
 // kernels, among those that it gets right otherwise.
+#include <opdock/device_calls.hpp>
 #include <opdock/fail.hpp>
 
 #include <fmt/format.h>
@@ -120,8 +121,8 @@ Outcome newer_tensors(const Target& target, uint64_t seed) {
     Redescribed newer(launch.args, [](Redescribed::Newer& of) {
       of.tensor.struct_size += sizeof of.later_field;
       of.tensor.flags |= kUnknownFlags;
-      // The host finds its own record of a constant storage by its address.
-      if ((of.storage.flags & OPDOCK_STORAGE_CONSTANT) != 0) return;
+      // The host finds its own record of such a storage by its address.
+      if ((of.storage.flags & (OPDOCK_STORAGE_CONSTANT | Storage::kOnDevice)) != 0) return;
       of.tensor.storage = &of.storage;
       of.storage.struct_size += sizeof of.later_storage_field;
       of.storage.flags |= kUnknownFlags;
@@ -161,8 +162,8 @@ Outcome predicates(const Target& target, uint64_t seed) {
       of.tensor.dl.data = static_cast<std::byte*>(forbidden) + within_page;
     });
     const auto ask = [&] {
+      if (!target.device().is_host()) return device::accepts(kernel, target.device(), blind.args());
       OpdockCall call = kernel.call;
-      call.device = target.device().index;
       const bool accepted = kernel.accepts(&call, blind.args().data(), blind.args().size());
       finish_call(call, nullptr);
       return accepted;

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "run/device_table.hpp"
 #include "run/target.hpp"
+#include "suites/device_table.hpp"
 
 namespace opdock::conformance {
 

@@ -1,4 +1,6 @@
 // The operators' cases on a device, and on its limits.
+#include <opdock/ops.hpp>
+
 #include <gmock/gmock.h>
 
 #include "direct_run.hpp"
@@ -59,9 +61,7 @@ TEST(Buffers, ShowAStrayWriteOnADevice) {
   const UseBackends use(sim.router());
   Buffer buffer({3}, kFloat32, {.strides = {1}}, Poison::kOutput, sim.device());
   buffer.send();
-  const std::byte zeros[4] = {};
-  synchronize(sim.device());
-  sim.write(make_view(buffer.tensor(), 1, 1, 3).abi(), zeros);
+  fill_(make_view(buffer.tensor(), 1, 1, 3), 0);
   buffer.fetch();
   EXPECT_EQ(buffer.damage(true), "at offset 3 from its first element");
 }

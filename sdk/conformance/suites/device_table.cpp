@@ -1,4 +1,4 @@
-#include "run/device_table.hpp"
+#include "suites/device_table.hpp"
 
 #include <opdock/dispatch.hpp>
 #include <opdock/fail.hpp>
