@@ -147,8 +147,7 @@ class Diagnosis {
     }
     if (sizes_ == original) return;
     failure_.unshrunk_command = command;
-    failure_.note =
-        fmt::format("shrunk from {} to {}", describe_sizes(original), describe_sizes(sizes_));
+    failure_.note = "shrunk from " + describe_sizes(original);
   }
 
   bool fails_after(Cases earlier) {

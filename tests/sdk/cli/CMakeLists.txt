@@ -15,4 +15,12 @@ if(TARGET onednn_plugin)
   target_compile_definitions(cli_test PRIVATE WITH_ONEDNN)
 endif()
 
+opdock_add_test(conform_command_test
+  SOURCES conform_command_test.cpp
+  LIBRARIES nlohmann_json::nlohmann_json)
+add_dependencies(conform_command_test opdock_cli unruly_plugin)
+target_compile_definitions(conform_command_test PRIVATE
+  OPDOCK_FOLDER="$<TARGET_FILE_DIR:opdock_cli>"
+  UNRULY_PLUGIN="$<TARGET_FILE:unruly_plugin>")
+
 add_test(NAME Demo.AgreesWithPyTorchOnEachBackend COMMAND opdock_demo)

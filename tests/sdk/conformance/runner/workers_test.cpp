@@ -111,7 +111,7 @@ TEST(State, AFailureThatNeedsManyCasesIsRepeatedByItsOperator) {
 TEST(Shrinking, EndsAtTheSmallestSizeThatFails) {
   for (const char* habit : {"wrong-past-16", "crash-past-16"}) {
     const Failure failure = only_failure(run_unruly(habit, {.case_id = kLongCase, .shrink = true}));
-    EXPECT_EQ(failure.note, "shrunk from A=1025 to A=17");
+    EXPECT_EQ(failure.note, "shrunk from A=1025");
     EXPECT_THAT(failure.command, EndsWith(" --sizes A=17"));
     EXPECT_THAT(failure.unshrunk_command, EndsWith(kLongCase));
     const Failure again = only_failure(run_unruly(habit, {.case_id = kLongCase, .sizes = "A=17"}));
