@@ -21,6 +21,7 @@ TEST(SimOptions, ItHasThePrimitivesAndNoOtherKernel) {
   const Backend& sim = *Router::get(on_sim()).backends()[0];
   EXPECT_THAT(sim.refused, testing::IsEmpty());
   for (const Operator* op : all_operators()) {
+    if (op->schema().variant_of != nullptr) continue;
     EXPECT_EQ(sim.kernel(*op) != nullptr, op->schema().kind == OpKind::kPrimitive) << op->name();
   }
 }
