@@ -15,6 +15,10 @@ run(${CMAKE_COMMAND} --install ${BUILD} --prefix ${prefix})
 run(${CMAKE_COMMAND} -S ${examples}/sim -B ${SCRATCH}/build -G ${GENERATOR}
     -DCMAKE_PREFIX_PATH=${prefix} -DCMAKE_C_COMPILER=${CC})
 run(${CMAKE_COMMAND} --build ${SCRATCH}/build)
-run(${prefix}/bin/opdock run ${examples}/bert.pt2 --backend ${SCRATCH}/build/libsim.so
-    --fallback error --inputs ${examples}/bert.in.safetensors
-    --expect ${examples}/bert.out.safetensors)
+execute_process(
+  COMMAND ${prefix}/bin/opdock run ${examples}/bert.pt2 --backend ${SCRATCH}/build/libsim.so
+    --fallback error --inputs ${examples}/bert.in.safetensors --expect ${examples}/bert.out.safetensors
+  OUTPUT_VARIABLE report COMMAND_ERROR_IS_FATAL ANY)
+if(NOT report MATCHES "device +sim:0")
+  message(FATAL_ERROR "the model did not run on sim:\n${report}")
+endif()

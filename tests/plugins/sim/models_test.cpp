@@ -11,6 +11,7 @@ const std::map<std::string, SimOptions> kDevices = {
     {"narrow", {{"narrow", "true"}}},
     {"lazy", {{"lazy", "true"}, {"device", "1"}}},
     {"bare", {{"streams", "false"}, {"host_numbers", "false"}, {"peer_copies", "false"}}},
+    {"small", {{"narrow", "true"}, {"memory", "2000000"}, {"max_buffer", "262144"}}},
     {"limited",
      {{"narrow", "true"},
       {"max_rank", "4"},
@@ -41,7 +42,7 @@ TEST_P(ModelOnSim, MatchesPyTorchWithNoFallback) {
 INSTANTIATE_TEST_SUITE_P(
     Sim, ModelOnSim,
     testing::Combine(testing::Values("resnet18", "mobilenet_v3", "bert"),
-                     testing::Values("plain", "narrow", "lazy", "bare", "limited")),
+                     testing::Values("plain", "narrow", "lazy", "bare", "small", "limited")),
     [](const auto& test) { return std::get<0>(test.param) + "_" + std::get<1>(test.param); });
 
 class TrainingOnSim : public testing::TestWithParam<std::string> {};
