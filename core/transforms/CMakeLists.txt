@@ -50,6 +50,8 @@ add_library(opdock_transforms SHARED
   trace/tracer.cpp)
 target_include_directories(opdock_transforms PUBLIC include)
 target_link_libraries(opdock_transforms PUBLIC opdock_ir PRIVATE opdock_generator nlohmann_json::nlohmann_json)
+# The generator is not optimised, so its copies of standard templates must serve no other library.
+target_link_options(opdock_transforms PRIVATE LINKER:--exclude-libs,libopdock_generator.a)
 # The conformance kit reads the schemas of plugins' operators through custom/.
 add_library(opdock_custom INTERFACE)
 target_include_directories(opdock_custom INTERFACE .)
