@@ -46,8 +46,9 @@ Tensor derive::pow_base(const Tensor& grad, const Tensor& self, const Tensor& ex
 Tensor derive::pow_exponent(const Tensor& grad, const Tensor& self, const Tensor& exponent) {
   const Tensor x = like(grad, self);
   const Tensor y = like(grad, exponent);
-  const Tensor flat = bitwise_and(eq(x, 0), ge(y, 0));
-  return widened(grad) * where(flat, wrap(0), pow(x, y) * log(x));
+  // A base of 1 gives zero too, and keeps the second derivative finite.
+  const Tensor base = where(bitwise_and(eq(x, 0), ge(y, 0)), wrap(1), x);
+  return widened(grad) * (pow(base, y) * log(base));
 }
 
 Tensor derive::over_squared_radius(const Tensor& grad, const Tensor& a, const Tensor& b) {

@@ -52,6 +52,9 @@ inline constexpr Difference kDifferences[] = {
     // PyTorch's result is not what its own documentation, or its other kernels, give.
     {"_softmax.out", "another value", R"("strides":[^{]*$)", "PyTorch ignores the strides of out."},
     {"gelu.*", "is inf, not \"nan\"", "", "gelu(inf) is inf. PyTorch says so in float64 only."},
+    {"erf", "another value.*not 0", "bfloat16", "PyTorch's bfloat16 erf loses a small argument."},
+    {"atan2|pow.*", "another gradient", R"("u?int\d+")", "PyTorch's formula overflows in an integer operand's dtype."},
+    {"scatter_reduce.*", "another gradient.*is 0, not \"nan\"", "nan", "No operand equals a result that is NaN, so none gets its gradient."},
     {"hardswish", "another gradient.*is -?nan", "nan", "The gradient at NaN is NaN."},
     {"gelu_backward", "another gradient of self.*not \"nan\"", "inf", "The second derivative at infinity is its limit, 0."},
     {"layer_norm", "another gradient", "40000", "PyTorch's gradient loses digits to a large mean."},

@@ -29,7 +29,8 @@ TEST_P(Decompositions, MeetTheKernelsTolerances) {
   for_each_drawn([](const Case& of) { return has_both(of.op); },
                  [](const Case& of, const Call& call) {
                    const auto expected = expect(Router::current(), of.subject, call, of.dtype);
-                   if (expected) {
+                   // A bad index leaves no results, and only the refusals are compared.
+                   if (expected && !expected->results.empty()) {
                      EXPECT_EQ(compare(of.subject, *expected, decomposed(call)), "");
                    }
                    expect_same_outcome(call);

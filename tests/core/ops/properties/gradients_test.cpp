@@ -18,12 +18,29 @@ using conformance::doubles;
 using Function = std::function<std::vector<Tensor>(TensorList)>;
 
 /// Their results are cut off from their inputs on purpose, or are never initialised.
-bool is_constant(const Operator& op) { return matches(op, "aten::(detach_?|empty_like)"); }
+bool is_constant(const Operator& op) {
+  return matches(op, "aten::(detach_?|view.dtype|empty_like)");
+}
 
 /// These attributes of an embedding change the gradient and not the result.
 bool bends_its_gradient(const Call& call) {
   return call.op == &ops::aten::embedding &&
          (call.args[2].ref().integer() != -1 || call.args[3].ref().flag());
+}
+
+/// A remainder jumps wherever the quotient is whole, which a step must not reach.
+bool is_near_a_jump(const Call& call) {
+  if (!matches(*call.op, "aten::fmod_?.Tensor")) return false;
+  const Tensor divisor = to(call.args[1].tensor(), kFloat64);
+  const Tensor quotient = div(to(call.args[0].tensor(), kFloat64), divisor);
+  const Tensor quotients = contiguous_copy(quotient);
+  const Tensor divisors = contiguous_copy(expand(divisor, quotient.sizes()));
+  for (size_t i = 0; i < doubles(quotients).size(); ++i) {
+    const double q = doubles(quotients)[i];
+    if (std::abs((q - std::round(q)) * doubles(divisors)[i]) < 1e-5 * (1 + std::abs(q)))
+      return true;
+  }
+  return false;
 }
 
 /// A float64 tensor with the same sizes, strides and offset. `change` gets each place in the
@@ -143,7 +160,7 @@ class Gradients : public EachFamily {
       return;
     }
     due_.insert(call.op->name());
-    if (!check_slopes(function, inputs, random_)) return;
+    if (is_near_a_jump(call) || !check_slopes(function, inputs, random_)) return;
     checked_.insert(call.op->name());
     if (required_order(*call.op) < 2) return;
 

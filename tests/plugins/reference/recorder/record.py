@@ -12,7 +12,13 @@ REFUSALS = (RuntimeError, IndexError, ValueError, TypeError)
 
 # The causes of refusals that Opdock does not share, and words that PyTorch's message has for them.
 CAUSES = {
-    "dtype of out": ["Expected out t", "index_out", "Found dtype", "any only supports"],
+    "dtype of out": [
+        "Expected out t",
+        "index_out",
+        "Found dtype",
+        "any only supports",
+        "input and out to match",
+    ],
     "overlap": ["single memory location"],
     "overflow": ["without overflow"],
     "zero divisor": ["ZeroDivisionError"],
