@@ -12,11 +12,12 @@ using Function = std::function<Tensor(TensorList)>;
 
 /// The function in primitives, for any first size of its first input.
 ir::Graph in_primitives(const Function& function, TensorList inputs) {
-  TraceOptions options{.kind = TraceKind::kSymbolic,
-                       .dims = {{{"n", {2, 99}}}},
-                       .decompositions = DecompositionTable::from_schemas({"*"})};
+  const TraceOptions options{.kind = TraceKind::kSymbolic,
+                             .decompositions = DecompositionTable::from_schemas({"*"}),
+                             .dims = {{{"n", {2, 99}}}}};
   ir::Graph graph = trace(function, inputs, options);
   for (const ir::Node& node : graph.nodes()) {
+    if (!node.op->is_generated()) continue;  // arithmetic on sizes
     EXPECT_NE(node.op->schema().kind, OpKind::kKernel) << node.op->name();
   }
   return graph;
@@ -29,7 +30,7 @@ TEST(Decomposed, HoldsForOtherSizes) {
       [](TensorList x) { return clamp(to(x[0], kInt8), -x[0].sym_size(0), x[0].sym_size(0)); },
       [](TensorList x) { return gelu(tanh(t(x[0]))); },
       [](TensorList x) { return embedding(x[0], arange(x[0].sym_size(0) - 1, -1, -1)); },
-      [](TensorList x) { return index(x[0], {neg(arange(x[0].sym_size(0))), arange(-1, 0)}); }};
+      [](TensorList x) { return index(x[0], {neg(arange(x[0].sym_size(0))), arange(-1, 0, 1)}); }};
   for (const Function& function : functions) {
     const ir::Interpreter replay(in_primitives(function, ones({4, 3})));
     const Tensor x = counting({7, 3});
