@@ -93,8 +93,8 @@ Triple normalized_by(const Norm& norm, const Moments& own, const Tensor& weight,
           as_promised(promises[2], invstd)};
 }
 
-/// Saved statistics are constants to autograd. This keeps their values and makes them the functions
-/// of `x` that they are, without which a second derivative would be wrong.
+/// Keeps the values of saved statistics, and makes them the functions of `x` that they are. Without
+/// that, a second derivative would be wrong.
 void tie_to_input(const Norm& norm, const Tensor& x, Tensor& mean, Tensor& rstd) {
   const auto change_in = [](const Tensor& value) { return value - detach(value); };
   mean = mean + change_in(norm.average(x));
@@ -107,6 +107,9 @@ Triple gradients(const Norm& norm, const Tensor& grad_out, const Tensor& input, 
                  Tensor rstd, const Tensor& weight, bool own_statistics, IntList wanted,
                  std::span<const Promise> promises) {
   const Tensor grad = norm.elements(grad_out);
+  // Autograd takes no gradient back through a norm's statistics.
+  mean = detach(mean);
+  rstd = detach(rstd);
   Tensor standard;
   if (wanted[1] != 0 || (wanted[0] != 0 && own_statistics)) {
     const Tensor x = norm.elements(input);

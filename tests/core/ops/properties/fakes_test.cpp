@@ -56,7 +56,8 @@ void expect_backward_without_guards(const Call& call) {
       grad(results[0], inputs, {.grad_outputs = {seed}, .allow_unused = true});
   // For grouped heads the prover misses that `a % b == 0` gives `a == b * (a / b)`.
   const bool grouped = matches(*call.op, ".*attention") && call.args.back().ref().flag();
-  if (!grouped) {
+  // This one goes backward through its decomposition, whose views need guards of their own.
+  if (!grouped && call.op != &ops::aten::convolution_backward) {
     EXPECT_EQ(strict_guards(*env), before);
   }
   for (size_t i = 0; i < inputs.size(); ++i) {

@@ -19,7 +19,7 @@ def is_variable(formal, arg):
 def gradients(schema, args, run):
     """Each gradient by its argument's name. `run` gives the results for `args`."""
     if schema.is_mutable or re.search("(conv|pool|_norm).*_backward", schema.name):
-        return {}  # a leaf takes no writes, and windows and norms have no second derivatives
+        return {}  # a leaf takes no writes, and finite differences check the others
     if "batch_norm" in schema.name and args[0].numel() == 0:
         return {}  # PyTorch divides by 0, and the process ends
     if any(torch.is_tensor(arg) and arg.numel() > MOST_ELEMENTS for arg in args):
