@@ -101,6 +101,13 @@ std::vector<Tensor> on_host(std::span<const Value> results) {
   return tensors;
 }
 
+conformance::Allowance allowance_for(const Operator& op, const LaunchLog& log,
+                                     const Backend& backend) {
+  std::vector<const Operator*> launched;
+  for (const LaunchLog::Entry& entry : log.entries()) launched.push_back(entry.op);
+  return conformance::Allowance::of(op, launched, info_of(backend.device));
+}
+
 }  // namespace
 
 Crosscheck::Crosscheck(CrosscheckResult& result, const ir::Node* only)
@@ -153,7 +160,8 @@ void Crosscheck::check(const Operator& op, ListRef<ValueRef> args, std::span<Val
   const Call& call = snapshot.call();
   const std::vector<Tensor> actual = on_host(results);
   const std::string damage = snapshot.damage();
-  std::string cause = strict_disagreement(reference_, *subject_of(*call.op), call, actual);
+  std::string cause = strict_disagreement(reference_, *subject_of(*call.op), call, actual,
+                                          allowance_for(*call.op, log, *suspect->backend));
   if (!damage.empty()) cause = damage;
   if (cause.empty()) return;
 

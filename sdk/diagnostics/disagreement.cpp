@@ -66,7 +66,8 @@ bool same_bytes(const Tensor& a, const Tensor& b) {
 }
 
 std::string strict_disagreement(const Router& reference, const conformance::Subject& subject,
-                                const Call& call, TensorList actual) try {
+                                const Call& call, TensorList actual,
+                                const conformance::Allowance& allowance) try {
   const OnReference scope(reference);
   if (!subject.rounds() || !actual[0].defined() || !is_floating(actual[0].dtype())) {
     return compare_with_reference(call, actual, 0.0);
@@ -76,7 +77,7 @@ std::string strict_disagreement(const Router& reference, const conformance::Subj
       actual[0].dtype());
   // With no results the reference has refused the call, and says why when it is called again.
   if (!expected || expected->results.empty()) return compare_with_reference(call, actual, {});
-  return conformance::compare(subject, *expected, actual);
+  return conformance::compare(subject, *expected, actual, allowance);
 } catch (const Error& error) {
   if (error.code() != ErrorCode::kOutOfRange) throw;
   return fmt::format("it succeeded, where the reference fails with: {}", error.what());

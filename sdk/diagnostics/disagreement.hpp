@@ -3,13 +3,14 @@
 
 #include <opdock/router.hpp>
 
-#include "table.hpp"
+#include "judge/allowance.hpp"
 
 namespace opdock::diagnostics {
 
 /// What is wrong with `actual`, by the operator's bound, or nothing.
 std::string strict_disagreement(const Router& reference, const conformance::Subject& subject,
-                                const conformance::Call& call, TensorList actual);
+                                const conformance::Call& call, TensorList actual,
+                                const conformance::Allowance& allowance);
 
 /// The same, as `run --expect` judges a model's outputs.
 std::string loose_disagreement(const Router& reference, const conformance::Call& call,
