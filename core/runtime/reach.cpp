@@ -44,6 +44,10 @@ DTypeSet Reach::by_kernel(const Operator& op) const {
   return op.schema().kind == OpKind::kComposite ? kAllDTypes : of(backend_) | of(*pin->second);
 }
 
+bool Reach::costliest_suffices(const Operator& op) const {
+  return backend_.devices.empty() && device_.is_host() && op.schema().costliest != nullptr;
+}
+
 DTypeSet Reach::by_decomposition(const Operator& op) {
   // While it is being worked out it is empty, which ends a cycle.
   const auto [place, fresh] = known_.try_emplace(&op);
@@ -51,9 +55,7 @@ DTypeSet Reach::by_decomposition(const Operator& op) {
   const Schema& schema = op.schema();
   DTypeSet served = kAllDTypes;
   for (const Operator* piece : schema.uses) served = served & as_piece(*piece);
-  if (backend_.devices.empty() && device_.is_host() && schema.costliest != nullptr) {
-    served = served | as_piece(*schema.costliest);
-  }
+  if (costliest_suffices(op)) served = served | as_piece(*schema.costliest);
   return place->second = served;
 }
 
@@ -71,6 +73,7 @@ void Reach::find_missing(const Operator& op, DType dtype, std::set<const Operato
   if (!seen.insert(&op).second) return;
   if (!decomposes(op)) found.push_back(&op);
   for (const Operator* piece : op.schema().uses) {
+    if (costliest_suffices(op) && piece != op.schema().costliest) continue;
     if (!as_piece(*piece).contains(dtype)) find_missing(*piece, dtype, seen, found);
   }
 }

@@ -29,6 +29,7 @@ class Reach {
  private:
   DTypeSet by_kernel(const Operator& op) const;
   DTypeSet as_piece(const Operator& op);
+  bool costliest_suffices(const Operator& op) const;
   void find_missing(const Operator& op, DType dtype, std::set<const Operator*>& seen,
                     std::vector<const Operator*>& found);
 

@@ -31,7 +31,7 @@ class OnReference {
 };
 
 std::string compare_with_reference(const Call& call, TensorList actual,
-                                   std::optional<double> tolerance) {
+                                   std::optional<double> tolerance, bool flushes = false) {
   const std::vector<Tensor> expected = call.run();
   for (size_t i = 0; i < actual.size(); ++i) {
     if (!actual[i].defined() || actual[i].numel() == 0) continue;
@@ -40,6 +40,10 @@ std::string compare_with_reference(const Call& call, TensorList actual,
     if (same_bytes(wanted, actual[i])) continue;
     const Agreement agreement = compare(actual[i], wanted, tolerance);
     if (agreement.agrees) continue;
+    if (flushes && is_floating(wanted.dtype()) &&
+        agreement.error < conformance::Format::of(wanted.dtype()).least_normal()) {
+      continue;
+    }
     return actual.size() == 1 ? agreement.difference
                               : fmt::format("in result {}, {}", i + 1, agreement.difference);
   }
@@ -70,7 +74,7 @@ std::string strict_disagreement(const Router& reference, const conformance::Subj
                                 const conformance::Allowance& allowance) try {
   const OnReference scope(reference);
   if (!subject.rounds() || !actual[0].defined() || !is_floating(actual[0].dtype())) {
-    return compare_with_reference(call, actual, 0.0);
+    return compare_with_reference(call, actual, 0.0, allowance.flushes);
   }
   const std::optional<conformance::Expected> expected = conformance::expect(
       reference, subject, subject.pointwise ? as_the_kernel_sees(call, actual[0]) : call,

@@ -38,7 +38,8 @@ TEST_F(Crosscheck, RaisesNoFalseAlarmAndChangesNothing) {
 #ifdef WITH_ONEDNN
       "onednn",
 #endif
-      "sim", "{name: sim, options: {narrow: true, lazy: true}}", ERRING_PLUGIN};
+      "sim", "{name: sim, options: {narrow: true, lazy: true, relaxed_division: true}}",
+      ERRING_PLUGIN};
   for (const std::string& backend : lineups) {
     const std::string file = config("{backends: [" + backend + "], fallback: allow}");
     for (const std::string model : {"bert", "bert_core", "resnet18", "mobilenet_v3", "state"}) {
