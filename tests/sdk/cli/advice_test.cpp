@@ -17,8 +17,10 @@ class Advice : public Cli {
 
   /// The first item of a list that is about `op`, or null.
   static json about(const json& list, const std::string& op) {
-    const auto found = std::ranges::find(list, op, [](const json& item) { return item["op"]; });
-    return found == list.end() ? json() : *found;
+    for (const json& item : list) {
+      if (item["op"] == op) return item;
+    }
+    return nullptr;
   }
 };
 
@@ -53,14 +55,16 @@ TEST_F(Advice, ExplainForetellsTheFallbacksOfARun) {
   EXPECT_EQ(report["next"].at(0)["op"], "aten::erf");
 }
 
+#ifdef WITH_ONEDNN
 TEST_F(Advice, ExplainKeepsACompositeThatAKernelTakesWhole) {
   const auto served = [&](const std::string& backend) {
     return result_of({"explain", fixture("bert.pt2"), "--backend", backend})["operators"];
   };
-  EXPECT_EQ(about(served("reference"), "aten::layer_norm")["way"], "kernel");
-  EXPECT_TRUE(about(served("reference"), "aten::native_layer_norm").is_null());
+  EXPECT_EQ(about(served("onednn"), "aten::layer_norm")["way"], "kernel");
+  EXPECT_TRUE(about(served("onednn"), "aten::native_layer_norm").is_null());
   EXPECT_EQ(about(served("sim"), "aten::native_layer_norm")["way"], "decomposed");
 }
+#endif
 
 TEST_F(Advice, ExplainGivesReasonsByDtype) {
   const std::string file = config("{backends: [" ERRING_PLUGIN "], ops: {exp: reference}}");

@@ -36,7 +36,8 @@ class OperatorName {
 
 /// A handle to registrations, which end with it. They hold for every thread, and other threads may
 /// call while they start and end. Of two for one operator and key the later wins, until it ends.
-class [[nodiscard]] OPDOCK_API Library {
+// GCC 12 refuses a class that has attributes in both spellings, so this one cannot say OPDOCK_API.
+class [[nodiscard, gnu::visibility("default")]] Library {
  public:
   explicit Library(std::string_view space);
   Library(Library&& other) noexcept;
