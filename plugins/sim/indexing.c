@@ -136,6 +136,11 @@ static void run_scatter_reduce(const View* views, const Attributes* attributes, 
   if (fault->code == 0) {
     convert(&views[0], &totals, fault);
     accumulate(views, attributes, &totals, counts, fault);
+    if (attributes->reduce == kMean && !is_floating(out->format.dtype)) {
+      /* The sum wraps in its dtype before it is divided. */
+      convert(&totals, out, fault);
+      convert(out, &totals, fault);
+    }
     if (attributes->reduce == kMean) divide_by_counts(&totals, counts, attributes->include_self);
     convert(&totals, out, fault);
   }

@@ -8,12 +8,11 @@
 static void describe(void* state, int32_t device, OpdockDeviceInfo* info) {
   (void)device;
   const Options* options = &((Sim*)state)->options;
-  /* Version 1 of the extension has all of these. A later field would need OPDOCK_HAS. */
   info->name = "simulated accelerator";
   info->memory_bytes = options->memory;
   info->max_buffer_bytes = options->max_buffer;
-  info->max_rank = options->max_rank;
-  info->alignment = options->alignment;
+  if (OPDOCK_HAS(OpdockDeviceInfo, info, max_rank)) info->max_rank = options->max_rank;
+  if (OPDOCK_HAS(OpdockDeviceInfo, info, alignment)) info->alignment = options->alignment;
   if (options->contiguous) info->flags |= OPDOCK_DEVICE_CONTIGUOUS;
   if (options->int64_as_int32) info->flags |= OPDOCK_DEVICE_INT64_AS_INT32;
   if (options->flush_to_zero) info->flags |= OPDOCK_DEVICE_FLUSH_TO_ZERO;

@@ -1,11 +1,21 @@
 #include <opdock/call/operand.hpp>
+#include <opdock/device.hpp>
 #include <opdock/ops.hpp>
+
+#include "device_copy.hpp"
 
 namespace opdock::shape {
 
 void Operand<RawTensor>::convert(DType dtype) {
-  if (abi_->numel != 1 || !given_->is_on_host()) {
+  if (abi_->numel != 1) {
     converted_ = _to_copy(*given_, dtype);
+    abi_ = &converted_.abi();
+    return;
+  }
+  if (!given_->is_on_host()) {
+    // Not through the operator `copy`, whose shape rule converts one element by coming here.
+    converted_ = allocate_tensor(given_->sizes(), {}, dtype, given_->device());
+    call::launch_copy(converted_, *given_);
     abi_ = &converted_.abi();
     return;
   }
