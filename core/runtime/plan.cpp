@@ -67,6 +67,10 @@ std::string Plan::why_not(DTypeSet dtypes, const CallFit& fit) const {
     reason = steps[0].dtypes.contains(dtypes) ? fit.objection(*steps[0].kernel)
                                               : reason + " in " + describe(dtypes);
   }
+  // Nothing else keeps a call from a decomposition that the backend serves.
+  if (!pinned && decomposed.contains(dtypes)) {
+    reason += ", and its decomposition needs a buffer over the device's limit";
+  }
   return fmt::format("backend \"{}\" {}", preferred->name, reason);
 }
 

@@ -4,7 +4,6 @@
 #include <opdock/call/launch.hpp>
 #include <opdock/call/output.hpp>
 #include <opdock/device_calls.hpp>
-#include <opdock/log.hpp>
 
 #include "device_copy.hpp"
 
@@ -57,9 +56,8 @@ bool try_decomposition(const Operator& op, ListRef<ValueRef> args, std::span<Val
   try {
     op.decompose(args, results);
     return true;
-  } catch (const device::BufferTooLarge& error) {
+  } catch (const device::BufferTooLarge&) {
     if (op.schema().kind == OpKind::kComposite) throw;
-    log_message(LogLevel::kInfo, std::string("a decomposition does not fit: ") + error.what());
     return false;
   }
 }

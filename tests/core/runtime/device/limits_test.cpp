@@ -113,6 +113,8 @@ TEST(BufferLimit, ACallWhoseCopyOrTemporaryIsOverItFallsBack) {
   EXPECT_EQ(sigmoid(zeros({400}, kFloat16)).at(399).to_double(), 0.5);
   EXPECT_THAT(fallbacks(),
               ElementsAre("aten::sigmoid reference 1", "aten::sum.dim_IntList reference 1"));
+  const UseBackends strict(sim({{"max_buffer", "1000"}}));
+  EXPECT_ERROR(sigmoid(zeros({400}, kFloat16)), "needs a buffer over the device's limit");
 }
 
 }  // namespace
