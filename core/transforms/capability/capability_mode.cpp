@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "example_call.hpp"
+#include "support.hpp"
 
 namespace opdock {
 namespace {
@@ -99,7 +100,9 @@ bool CapabilityMode::rewrites(const Inside* outer, const Operator& op, ListRef<V
 }
 
 bool CapabilityMode::decide(const Inside* outer, const Operator& op, ListRef<ValueRef> args) {
-  if (options_.keep ? options_.keep(op, args) : supports(backend_, op, args)) return false;
+  const bool keeps =
+      options_.keep ? options_.keep(op, args) : support_for(backend_, op, args) == Support::kWhole;
+  if (keeps) return false;
   const ExampleArguments example(args);
   bool decomposed = false;
   // Each call is judged on its way into the trace, while its arguments are at hand.

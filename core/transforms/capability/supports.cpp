@@ -10,8 +10,10 @@
 #include <opdock/watcher.hpp>
 
 #include <cstring>
+#include <set>
 
 #include "example_call.hpp"
+#include "support.hpp"
 
 namespace opdock {
 namespace {
@@ -25,10 +27,13 @@ void clear_lone_element(const OpdockTensor& output) {
 class NoKernels : public Watcher {
  public:
   void watch(const Launch& launch) override {
+    launched.insert(&launch.op);
     for (const OpdockValue& output : launch.args.last(launch.op.schema().results)) {
       clear_lone_element(*output.as.tensor);
     }
   }
+
+  std::set<const Operator*> launched;
 };
 
 /// Refuses the calls that the backend does not support.
@@ -95,20 +100,27 @@ std::vector<Patch::Entry> without_users_code(const Backend& backend) {
 
 }  // namespace
 
-bool supports(const Backend& backend, const Operator& op, ListRef<ValueRef> args) try {
+Support support_for(const Backend& backend, const Operator& op, ListRef<ValueRef> args) try {
   const ExampleArguments example(CompleteArguments(op, args), &backend);
   const UseThreadState alone({.patches = thread_state.patches});
   const UseBackends only(Router::only(backend));
-  if (cpp_entry(op) == CppEntry::kKernel) return true;
+  if (cpp_entry(op) == CppEntry::kKernel) return Support::kWhole;
   const Patch patch(without_users_code(backend));
   const ForkedRandom random;
   NoKernels no_kernels;
   const UseWatcher watch(no_kernels);
   op.call(example);
-  return true;
+  const Operator& plain = plain_operator(op);
+  const bool decomposed = plain.schema().kind == OpKind::kKernel && !no_kernels.launched.empty() &&
+                          !no_kernels.launched.contains(&plain);
+  return decomposed ? Support::kDecomposed : Support::kWhole;
 } catch (const Error& error) {
   if (error.code() != ErrorCode::kUnsupported) throw;
-  return false;
+  return Support::kNone;
+}
+
+bool supports(const Backend& backend, const Operator& op, ListRef<ValueRef> args) {
+  return support_for(backend, op, args) != Support::kNone;
 }
 
 }  // namespace opdock

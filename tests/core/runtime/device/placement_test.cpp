@@ -40,6 +40,15 @@ TEST(Placement, ToMovesAndConverts) {
   }
 }
 
+TEST(Placement, OneElementChangesDtypeOnItsDevice) {
+  const UseBackends use(sim({{"narrow", "true"}}));
+  const Tensor one = full({1}, 2.5);
+  EXPECT_THAT(elements(to(one, kInt64)), ElementsAre(2));
+  EXPECT_THAT(elements(copy_(empty({2}, kInt32), one)), ElementsAre(2, 2));
+  EXPECT_THAT(elements(to(one, kHost, kFloat64)), ElementsAre(2.5));
+  EXPECT_THAT(elements(add(arange(1), one)), ElementsAre(2.5));
+}
+
 TEST(Placement, ACopyAcrossDevicesKeepsTheGaps) {
   for (const char* narrow : {"false", "true"}) {
     const UseBackends use(sim({{"narrow", narrow}}));

@@ -40,7 +40,8 @@ TEST(Supports, ViewsAndEmptyResultsNeedNoKernelAndCompositesNeedTheirPieces) {
   EXPECT_TRUE(supports(few(), aten::clone, {ones({2})}));
   EXPECT_FALSE(supports(few(), aten::clone, {wide}));
   EXPECT_TRUE(supports(few(), aten::matmul, {ones({1, 2, 2}), ones({1, 2, 2})}));
-  EXPECT_FALSE(supports(few(), aten::matmul, {ones({2, 2}), ones({2, 2})}));
+  EXPECT_TRUE(supports(few(), aten::matmul, {ones({2, 2}), ones({2, 2})}));
+  EXPECT_FALSE(supports(few(), aten::matmul, {ones({3, 3}), ones({3, 3})}));
 }
 
 TEST(Supports, ThrowsWhatTheCallWould) {
