@@ -30,6 +30,7 @@ class Planner {
         arguments_(op.schema().arguments),
         letters_(written.letters),
         elementwise_(letters_.size() == 1 && letters_[0].is_run()),
+        is_first_(&written == subject.cases.data()),
         has_gradient_(has_gradient(op)) {
     for (size_t i = 0; i < arguments_.size(); ++i) {
       const Type type = arguments_[i].type;
@@ -71,6 +72,12 @@ class Planner {
  private:
   void add(Probe probe) { probes_.push_back(std::move(probe)); }
 
+  /// For a probe that runs in one dtype. A comparison of ordinary floats gives one answer
+  /// throughout.
+  Values telling_values() const {
+    return subject_.pointwise && !subject_.rounds() ? Values::kTies : Values::kOrdinary;
+  }
+
   std::optional<size_t> last_tensor() const {
     return tensors_.empty() ? std::nullopt : std::optional(tensors_.back());
   }
@@ -110,8 +117,13 @@ class Planner {
       add_lengths("edge", {.lengths = {7, 9, 15, 17, 31, 33}, .budget = 24});
       add_lengths("wide", {.lengths = {63, 65, 127, 129, 255, 257, 513}, .budget = 6});
     }
-    add_lengths("long", {.lengths = {65537}, .others = {1, 2}, .budget = 2, .least_ranges = true})
-        .costly = true;
+    // Beside sizes of 1, an index is always 0 and a softmax always 1.
+    const auto is_free = [](const Letter& other) { return !other.range && !other.is_run(); };
+    const int64_t least = is_first_ && std::ranges::count_if(letters_, is_free) <= 4 ? 2 : 1;
+    Probe& longest = add_lengths(
+        "long", {.lengths = {65537}, .others = {least, 2}, .budget = 2, .least_ranges = true});
+    longest.values = telling_values();
+    longest.fullest = longest.costly = true;
     if (!letters_[letter].is_run()) return;
     for (const int64_t rank : {5, 8}) add_rank(letter, rank);
   }
@@ -129,8 +141,11 @@ class Planner {
 
   void add_layouts() {
     const auto probe = [](Arrangement arrangement) {
+      Sizes sizes = roomy();
+      // These need four dimensions, which a run may have to supply alone.
+      if (arrangement == kChannelsLast || arrangement == kChannelSlice) sizes.longest_run = 4;
       return Probe{.name = std::string(name(arrangement)),
-                   .sizes = roomy(),
+                   .sizes = std::move(sizes),
                    .arrangement = arrangement,
                    .destination = Destination::kFresh};
     };
@@ -153,7 +168,7 @@ class Planner {
            .destination = Destination::kOut,
            .out_arrangement = arrangement});
     }
-    for (const Arrangement arrangement : {kDense, kMixed}) {
+    for (const Arrangement arrangement : {kDense, kMixed, kFar}) {
       add({.name = fmt::format("inplace-{}", name(arrangement)),
            .sizes = {.lengths = {9, 17, 35, 67, 131}, .others = {1, 3}, .budget = 4},
            .argument = 0,
@@ -194,8 +209,8 @@ class Planner {
   }
 
   void add_sequels() {
-    add({.name = "changed", .sizes = roomy(), .sequel = Sequel::kChange});
-    add({.name = "neighbours", .sizes = roomy(), .sequel = Sequel::kNeighbours});
+    add({.name = "changed", .sizes = roomy(), .sequel = Sequel::kChange, .fullest = true});
+    add({.name = "neighbours", .sizes = roomy(), .sequel = Sequel::kNeighbours, .fullest = true});
     add({.name = "bad-index", .sizes = roomy(), .sequel = Sequel::kBadIndices});
     const Probe constant{.name = "constant", .sizes = roomy(), .sequel = Sequel::kConstants};
     add(constant);
@@ -203,9 +218,14 @@ class Planner {
   }
 
   void add_settings() {
-    add({.name = "side-stream", .sizes = roomy(), .setting = Setting::kSideStream, .costly = true});
+    add({.name = "side-stream",
+         .sizes = roomy(),
+         .values = telling_values(),
+         .setting = Setting::kSideStream,
+         .costly = true});
     add({.name = "threads",
          .sizes = {.lengths = {257, 513}, .others = {2, 5}, .budget = 24},
+         .values = telling_values(),
          .destination = Destination::kFresh,
          .setting = Setting::kThreads,
          .costly = true});
@@ -257,6 +277,7 @@ class Planner {
   ListRef<Argument> arguments_;
   std::span<const Letter> letters_;
   bool elementwise_;
+  bool is_first_;
   bool has_gradient_;
   std::vector<size_t> tensors_;
   std::vector<Probe> probes_;

@@ -48,6 +48,8 @@ struct Probe {
   Setting setting = Setting::kPlain;
   /// The argument is a number in host memory, beside tensors on a device.
   bool host_number = false;
+  /// It favours calls that leave out no optional tensor and no result.
+  bool fullest = false;
   /// Inputs that could be one tensor are.
   bool twins = false;
   /// The argument is a float32 number beside tensors of a half type.

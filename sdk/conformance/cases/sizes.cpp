@@ -18,7 +18,7 @@ Range rank_of_run(const Sizes& sizes, bool is_focus, bool is_only_letter) {
   if (is_focus && sizes.focus_rank) return *sizes.focus_rank;
   const int64_t least = is_focus ? 1 : 0;
   if (sizes.least_ranges) return {least, least};
-  return is_only_letter ? Range{1, 4} : Range{least, 2};
+  return is_only_letter ? Range{1, 4} : Range{least, sizes.longest_run};
 }
 
 }  // namespace

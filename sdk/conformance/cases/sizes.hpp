@@ -13,6 +13,7 @@ struct Sizes {
   int64_t budget = 240;  ///< the most that the others multiply to, unless all are the least
   std::optional<Range> focus_rank = {};
   bool least_ranges = false;  ///< letters with a range take their least, and runs are shortest
+  int64_t longest_run = 2;    ///< beside other letters
 };
 
 /// A value for each letter, as in Recipe.

@@ -54,7 +54,7 @@ class Source {
         random_(random),
         specials_(values == kSpecial ? special_numbers(tensor.dtype) : std::vector<Scalar>()) {
     // Long rows of bools tell reductions apart only if some have no true at all.
-    rarity_ = random.one_in(2) ? 2 : std::max<int64_t>(row_, 2);
+    rarity_ = random.one_in(2) || values == kTies ? 2 : std::max<int64_t>(row_, 2);
     first_row_masked_ = random.one_in(2);
     if (tensor.role == Role::kDistinctIndex) {
       places_.resize(static_cast<size_t>(std::max<int64_t>(tensor.limit, 1)));
@@ -200,7 +200,7 @@ std::string_view name(Values values) {
 bool suits(Values values, const TensorDraft& tensor, bool any_size) {
   if (values == kOrdinary) return true;
   if (tensor.holds_indices() || tensor.role == Role::kMask) return false;
-  if (tensor.dtype == kBool) return values >= kLoneFirst;
+  if (tensor.dtype == kBool) return values == kTies || values >= kLoneFirst;
   const bool extreme = values == kSweep || values == kSpecial;
   if (!is_floating(tensor.dtype)) return values <= kTies || extreme;
   return values <= kShifted || (tensor.role == Role::kAny && (any_size || !extreme));

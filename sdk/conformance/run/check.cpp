@@ -33,6 +33,14 @@ bool overflows_int32(const Tensor& result) {
                               [](int64_t number) { return std::in_range<int32_t>(number); });
 }
 
+/// Poison is NaN, so it would pass where NaN is right.
+bool is_unwritten(const Tensor& result) {
+  if (!is_floating(result.dtype()) || result.numel() == 0) return false;
+  const std::span first(static_cast<const uint16_t*>(result.data()),
+                        static_cast<size_t>(element_size(result.dtype()) / 2));
+  return std::ranges::count(first, static_cast<uint16_t>(Poison::kOutput)) == std::ssize(first);
+}
+
 }  // namespace
 
 Outcome failed(const Call& call, std::string cause, std::vector<std::string> arguments) {
@@ -196,8 +204,10 @@ std::string Check::judge() const {
       target_.limits().int64_as_int32 && std::ranges::any_of(expected_.results, overflows_int32);
   if (!expected_.results.empty() && !overflows) {
     if (error) return fmt::format("the call failed: {}", error->what());
-    return compare(case_.subject, expected_, answer_.results,
-                   Allowance::of(case_.op, witness_.launched(), target_.limits()));
+    std::string fault = compare(case_.subject, expected_, answer_.results,
+                                Allowance::of(case_.op, witness_.launched(), target_.limits()));
+    if (!fault.empty() || std::ranges::none_of(answer_.results, is_unwritten)) return fault;
+    return "the kernel left a result unwritten where it should be NaN";
   }
   if (!error || error->code() != ErrorCode::kOutOfRange) {
     return fmt::format(

@@ -38,6 +38,33 @@ bool has_twins(const Draft& draft) {
   return false;
 }
 
+bool takes(const Operator& op, std::string_view argument) {
+  return std::ranges::count(op.schema().arguments, argument, &Argument::name) != 0;
+}
+
+Call attributes_of(const Draft& draft) {
+  return draft.complete(std::vector<Tensor>(draft.slots().size()));
+}
+
+/// Whether a stride of 0 lies along the call's argument `dim`, or anywhere if it has none.
+bool repeats_along_dim(const Draft& draft, const Geometry& geometry) {
+  const Call call = attributes_of(draft);
+  const int64_t rank = std::ssize(geometry.strides);
+  if (rank == 0 || !takes(*call.op, "dim")) {
+    return std::ranges::count(geometry.strides, 0) > 0;
+  }
+  return geometry.strides[static_cast<size_t>(((call["dim"].integer() % rank) + rank) % rank)] == 0;
+}
+
+/// How many tensors a call has, and how many results a mask asks for.
+int64_t fullness(const Case& of, const Recipe& recipe) {
+  const Draft draft(of.op, of.written, recipe);
+  const int64_t tensors = std::ssize(draft.slots());
+  if (!takes(of.op, "output_mask")) return tensors;
+  const Call call = attributes_of(draft);
+  return tensors + std::ranges::count(call["output_mask"].ints(), 1);
+}
+
 /// Numbers that the device can hold, and that mean one thing there.
 Tensor draw_within(const DeviceInfo& limits, Values values, TensorDraft tensor, DType target,
                    size_t ordinal, Random& random) {
@@ -62,8 +89,14 @@ Tensor draw_within(const DeviceInfo& limits, Values values, TensorDraft tensor, 
 }  // namespace
 
 Recipe draw_recipe(const Case& of, Random& random) {
-  return {of.dtype, of.variant, draw_letters(of.written.letters, of.probe.sizes, random),
-          random.bits()};
+  Recipe best{of.dtype, of.variant, draw_letters(of.written.letters, of.probe.sizes, random),
+              random.bits()};
+  for (int draw = 0; of.probe.fullest && draw < 12; ++draw) {
+    Recipe other = best;
+    other.choices = random.bits();
+    if (fullness(of, other) > fullness(of, best)) best = std::move(other);
+  }
+  return best;
 }
 
 bool probe_suits(const Case& of, const Draft& draft) {
@@ -91,11 +124,11 @@ Inputs::Inputs(const Case& of, const Recipe& recipe, Arrangement arrangement, Ra
     if (on_host) slot.tensor.sizes = {};
     const bool constant = probed && of.probe.sequel == Sequel::kConstants;
     const IntList sizes = slot.tensor.sizes;
-    const bool repeats =
-        arrangement == Arrangement::kExpanded || arrangement == Arrangement::kUniform;
-    const bool arranged = probed && !(repeats && slot.tensor.role == Role::kDistinctIndex);
-    Geometry geometry = lay_out(arranged ? arrangement : Arrangement::kDense, sizes, random,
+    Geometry geometry = lay_out(probed ? arrangement : Arrangement::kDense, sizes, random,
                                 info_of(device).alignment);
+    if (slot.tensor.role == Role::kDistinctIndex && repeats_along_dim(draft_, geometry)) {
+      geometry = lay_out(Arrangement::kDense, sizes, random);
+    }
     // A constant is the second of two in its storage.
     if (constant) geometry.offset = count_of(sizes);
     Buffer& buffer = buffers_.emplace_back(sizes, slot.tensor.dtype, geometry, Poison::kInput,

@@ -67,7 +67,10 @@ class Trial {
       return check_call(target_, case_, inputs, random_,
                         probe_.sequel == Sequel::kRepeat ? kRepeats : 1);
     }
-    Inputs others = draw_inputs(recipe_, probe_.arrangement);
+    // A factory's two calls differ only if their attributes do.
+    const bool redraws = inputs.buffers().empty() && !attempt_.letters;
+    Inputs others =
+        draw_inputs(redraws ? draw_recipe(case_, random_) : recipe_, probe_.arrangement);
     const auto check =
         probe_.setting == Setting::kThreads ? check_on_threads : check_on_side_stream;
     return check(target_, case_, {&inputs, &others}, random_);

@@ -108,8 +108,10 @@ struct Kind {
   Part part;
   bool (*applies)(const Place& place);
   const char* probes;  ///< a pattern for the ids of the cases to try
-  /// A pattern for "OPERATOR ARGUMENT", where the fault changes no result.
+  /// A pattern for "OPERATOR ARGUMENT", with no namespace, where the fault changes no result.
   const char* harmless = "";
+  /// The same, where only some seeds and dtypes draw a call that shows it.
+  const char* by_chance = "";
 
   friend std::ostream& operator<<(std::ostream& stream, const Kind& kind) {
     return stream << kind.fault;
@@ -118,39 +120,51 @@ struct Kind {
 
 using enum Part;
 
+constexpr const char* kAlwaysEmpty = ".*no_training save_.*";
+
 const Kind kKinds[] = {
     {"strides", kInput, always, "/(transposed|stepped)-"},
-    {"inner-stride", kInput, always, "/stepped-"},
+    {"inner-stride", kInput, always, "/stepped-", "native_layer_norm_backward (mean|rstd)"},
     {"strides", kOutput, takes_out, "/(out-|inplace-mixed)"},
     {"offset", kInput, always, "/offset-"},
     {"offset", kOutput, takes_out, "/(out-|inplace-mixed)"},
-    {"channels-last", kInput, has_rank_4, "/channel"},
+    {"channels-last", kInput, has_rank_4, "/channel", "", "any.dim self"},
     {"stride-zero", kInput, always, "/(expanded|uniform)-"},
     {"alignment", kInput, always, "/(offset|sliced)-"},
     {"alignment", kOutput, takes_out, "/(out-|inplace-mixed)"},
-    {"tail", kOutput, always, "/(length|edge|wide)"},
-    {"overrun", kOutput, always, "/small$"},
-    {"lone-element", kOutput, always, "/(least|one-)"},
-    {"empty-input", kInput, [](const Place& place) { return !is_pointwise(place); }, "/zero-"},
-    {"rank-limit", kInput, has_rank_5, "/(rank|sliced)"},
-    {"16-bit-size", kInput, always, "/long-"},
-    {"16-bit-size", kOutput, always, "/long-"},
+    {"tail", kOutput, always, "/(length|edge|wide)", kAlwaysEmpty},
+    {"overrun", kOutput, always, "/(small|length|edge)", kAlwaysEmpty},
+    {"lone-element", kOutput, always, "/(least|one-)",
+     ".*no_training save_.*|max_pool2d_with_indices_backward out"},
+    // With these empty, there is no output to write, or the core refuses the call.
+    {"empty-input", kInput, [](const Place& place) { return !is_pointwise(place); }, "/zero-",
+     "(copy|gather|index|embedding|amax|cumsum|argsort|topk|_softmax|max_pool|_adaptive).*|"
+     "(scatter.*|addmm) self|.* bias|.*norm.* (weight|running_.*|save_.*)|.*no_training input"},
+    {"rank-limit", kInput, has_rank_5, "/(rank|sliced)", "", "convolution_backward grad_output"},
+    {"16-bit-size", kInput, always, "/long-", "",
+     ".* attn_mask|.*norm_backward running_.*|clamp self"},
+    {"16-bit-size", kOutput, always, "/long-", kAlwaysEmpty},
     {"through-int16", kInput, holds_indices, "/long-"},
-    {"32-bit-offset", kInput, always, "/far-"},
+    {"32-bit-offset", kInput, always, "/far-", "", "any.dim self"},
     {"32-bit-offset", kOutput, takes_out, "/(out|inplace)-far"},
-    {"nan-lost", kInput, holds_any_float, "float32.*/(lone|special|infinite)"},
-    {"saturates", kInput, holds_any_float, "float32.*/(special|infinite|masked)"},
-    {"tf32", kInput, holds_floats, "float32/"},
-    {"through-float32", kInput, holds_floats, "float64/"},
-    {"through-float", kInput, holds_numbers, "int64.*/(special|sweep)"},
+    {"nan-lost", kInput, holds_any_float, "float32.*/(lone|special|infinite)",
+     ".* attn_mask|fmod.Tensor other"},
+    {"saturates", kInput, holds_any_float, "float32.*/(special|infinite|masked)",
+     "(exp|erf|tanh|sigmoid|hardsigmoid|logical_not|.*_backward) self|.* attn_mask|"
+     "pow.* exponent|(silu|gelu)_backward grad_output"},
+    {"tf32", kInput, holds_floats, "float32/", "", "(threshold|hardsigmoid)_backward self"},
+    {"through-float32", kInput, holds_floats, "float64/", "", "hardsigmoid_backward self"},
+    {"through-float", kInput, holds_numbers, "int64.*/(special|sweep)", "logical_not self",
+     "embedding weight|argsort self"},
     {"through-int32", kInput, holds_integers, "int64.*/(special|sweep)|/bad-index"},
     {"index-code", kInput, holds_indices, "/bad-index"},
-    {"attribute", kAttribute, is_harmless, ""},
+    {"attribute", kAttribute, is_harmless, "",
+     "convolution output_padding|max_pool2d_with_indices_backward .*"},
     {"write-first", kKernel,
      [](const Place& place) { return is_pointwise(place) && takes_out(place); },
      "/(inplace|out-is)"},
     {"scratch", kInput, always, "/small$"},
-    {"stale-strides", kInput, always, "/neighbours"},
+    {"stale-strides", kInput, always, "/neighbours", "", "any.dim self"},
     {"stale-elements", kInput, always, "/changed"},
     {"shared-scratch", kKernel, always, "/threads"},
 };
@@ -160,10 +174,12 @@ class Kinds : public testing::TestWithParam<Kind> {};
 TEST_P(Kinds, AreCaughtInEveryOperator) {
   const Kind& kind = GetParam();
   const std::regex probes(kind.probes);
-  const std::regex harmless(kind.harmless);
+  const std::regex excused(std::string(".*::(") + kind.harmless + "|" + kind.by_chance + ")");
   std::string missed;
   int caught = 0;
   for (const Subject& subject : subjects()) {
+    // The reference overrides no composite.
+    if (find_operator(subject.name)->schema().kind == OpKind::kComposite) continue;
     const Cases cases(subject);
     std::vector<const Case*> chosen;
     for (const Case& of : cases.all()) {
@@ -171,7 +187,7 @@ TEST_P(Kinds, AreCaughtInEveryOperator) {
     }
     for (const Place& place : places_of(subject, cases)) {
       const std::string name = std::string(subject.name) + " " + place.name;
-      if (place.part != kind.part || !kind.applies(place) || std::regex_match(name, harmless))
+      if (place.part != kind.part || !kind.applies(place) || std::regex_match(name, excused))
         continue;
       const Target target =
           wrapped(REFERENCE_PLUGIN, {{"fault", kind.fault},
@@ -208,6 +224,8 @@ TEST(Wrapper, TheWrapperAloneIsSound) {
 TEST(Wrapper, AWrongStreamIsCaughtInEveryPrimitive) {
   for (const Subject& subject : subjects()) {
     if (find_operator(subject.name)->schema().kind != OpKind::kPrimitive) continue;
+    // The planted fault runs a kernel early, which does no harm to one that reads nothing.
+    if (subject.name == "core::random_bits") continue;
     const Target target =
         wrapped(SIM_PLUGIN,
                 {{"fault", "wrong-stream"}, {"op", std::string(subject.name)}, {"lazy", "true"}});

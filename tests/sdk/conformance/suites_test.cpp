@@ -49,7 +49,7 @@ TEST(Suites, CatchFaultsOfADevice) {
            {"late-upload", "memory/upload-reads-at-once", "once `upload` had returned"},
            {"narrow-size", "memory/out-of-memory", "gave a handle for 2^60 bytes"},
            {"leak", "memory/freed-memory-returns", "allocated and all freed"},
-           {"leak", "memory/cache-gives-way", "memory"},
+           {"leak", "memory/cache-gives-way", "has no room"},
            {"peer-offset", "memory/peer-copies", "from offset 5 to offset 3"},
            {"lost-error", "streams/late-errors", "gave no error"},
            {"no-wait", "streams/shared-tensors", "took turns"},

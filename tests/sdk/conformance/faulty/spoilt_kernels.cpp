@@ -96,7 +96,7 @@ class Operand {
  private:
   Numbers assumed_strides() const {
     Numbers strides(tensor_.strides().begin(), tensor_.strides().end());
-    const bool channels_last = tensor_.dim() == 4 && tensor_.stride(1) == 1;
+    const bool channels_last = tensor_.dim() >= 4 && tensor_.stride(1) == 1;
     if (fault_ == "strides" || (fault_ == "channels-last" && channels_last)) return strides_;
     if (fault_ == "stale-strides") {
       return first_of(kernel_, {tensor_.sizes().begin(), tensor_.sizes().end()}, strides);
@@ -111,7 +111,7 @@ class Operand {
     return strides;
   }
 
-  std::vector<std::byte*> addresses() const {
+  std::vector<std::byte*> addresses() {
     if (tensor_.numel() == 0) return {};
     const Numbers strides = assumed_strides();
     Numbers offsets{0};
@@ -132,7 +132,8 @@ class Operand {
     places.reserve(offsets.size());
     for (const int64_t offset : offsets) {
       const int64_t at = start + ((wraps ? static_cast<uint32_t>(offset) : offset) * size_);
-      places.push_back(static_cast<std::byte*>(abi.dl.data) + std::clamp<int64_t>(at, 0, last));
+      places.push_back(at >= 0 && at <= last ? static_cast<std::byte*>(abi.dl.data) + at
+                                             : beyond_.data());
     }
     return places;
   }
@@ -165,6 +166,7 @@ class Operand {
   Bytes bytes_;
   OpdockStorage storage_;
   OpdockTensor dense_;
+  Bytes beyond_ = Bytes(8, std::byte{0xFF});  ///< stands for whatever lies outside the storage
 };
 
 bool is_empty(const OpdockValue& arg) {
