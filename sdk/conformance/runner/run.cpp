@@ -66,9 +66,9 @@ class Run {
     return has_workers() ? std::min(tasks, static_cast<size_t>(options_.jobs)) : 1;
   }
 
-  std::unique_ptr<Executor> new_executor(bool quiet) {
-    if (!has_workers()) return std::make_unique<Session>(config_, options_);
-    return make_worker(config_, options_, [this, quiet](std::string_view text) {
+  std::unique_ptr<Executor> new_executor(const Options& options, bool quiet) {
+    if (!has_workers()) return std::make_unique<Session>(config_, options);
+    return make_worker(config_, options, [this, quiet](std::string_view text) {
       const std::scoped_lock lock(mutex_);
       if (!quiet && observer_.output) observer_.output(text);
     });
@@ -84,7 +84,7 @@ class Run {
   }
 
   bool load() try {
-    first_ = new_executor(false);
+    first_ = new_executor(options_, false);
     plan_ = first_->plan();
     report_.plugin = plan_.plugin;
     report_.plugin_is_oracle = plan_.plugin_is_oracle;
@@ -111,7 +111,8 @@ class Run {
       if (observer_.progress) observer_.progress(done, total, failed);
     });
     in_parallel(jobs_for(plan_.groups.size()), [&](size_t job) {
-      const std::unique_ptr<Executor> executor = job == 0 ? std::move(first_) : new_executor(false);
+      const std::unique_ptr<Executor> executor =
+          job == 0 ? std::move(first_) : new_executor(options_, false);
       schedule.work(*executor);
       try {
         executor->finish();
@@ -211,10 +212,13 @@ class Run {
   void diagnose_some() {
     const std::vector<Failure*> chosen = choose_diagnoses();
     if (chosen.empty()) return;
+    // As with `--case`, no seed may leave a case out.
+    Options unsampled = options_;
+    unsampled.thorough = true;
     std::atomic<size_t> next = 0;
     std::atomic<int> replays = kMostReplays;
     in_parallel(jobs_for(chosen.size()), [&](size_t /*job*/) {
-      const std::unique_ptr<Executor> executor = new_executor(true);
+      const std::unique_ptr<Executor> executor = new_executor(unsampled, true);
       for (size_t i = next++; i < chosen.size(); i = next++) {
         diagnose(*chosen[i], *mishaps_.at(chosen[i]->case_id), options_, *executor, replays);
       }
