@@ -136,8 +136,8 @@ static void run_scatter_reduce(const View* views, const Attributes* attributes, 
   if (fault->code == 0) {
     convert(&views[0], &totals, fault);
     accumulate(views, attributes, &totals, counts, fault);
-    if (attributes->reduce == kMean && !is_floating(out->format.dtype)) {
-      /* The sum wraps in its dtype before it is divided. */
+    if (attributes->reduce == kMean && !is_floating(out->format.dtype) && !out->format.narrowed) {
+      /* The sum wraps in its dtype before it is divided. The totals are int64 already. */
       convert(&totals, out, fault);
       convert(out, &totals, fault);
     }
