@@ -14,7 +14,8 @@ void Operand<RawTensor>::convert(DType dtype) {
   }
   if (!given_->is_on_host()) {
     // Not through the operator `copy`, whose shape rule converts one element by coming here.
-    converted_ = allocate_tensor(given_->sizes(), {}, dtype, given_->device());
+    // The call's device converts it, since a copy may be on its way to one that has the dtype.
+    converted_ = allocate_tensor(given_->sizes(), {}, dtype, default_device());
     call::launch_copy(converted_, *given_);
     abi_ = &converted_.abi();
     return;
