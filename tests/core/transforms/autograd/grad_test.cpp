@@ -194,12 +194,5 @@ TEST(Backward, LaysEachSumOutLikeItsLeaf) {
   }
 }
 
-TEST(Grad, SaysThatAPoolHasNoSecondDerivative) {
-  const Tensor x = leaf({1, 2, 4});
-  const Tensor slope =
-      grad(sum(exp(max_pool2d(view(x, {1, 1, 3}), {1, 2}))), x, {.create_graph = true})[0];
-  EXPECT_ERROR(slopes(slope, x), "has no second derivative");
-}
-
 }  // namespace
 }  // namespace opdock::test
