@@ -62,8 +62,10 @@ TEST(Counts, AFaultInBackwardFailsOnlyGradients) {
 
 TEST(Counts, AnExpansionIsNoPassOfTheOverride) {
   // It expands to native_layer_norm, which the plugin serves with no fallback.
-  EXPECT_EQ(run_faulty("declines", {.ops = {"layer_norm"}}).total().passed(), 0);
-  EXPECT_GT(run_faulty("", {.ops = {"layer_norm"}}).total().passed(), 50);
+  const Tally declined = run_faulty("declines", {.ops = {"layer_norm"}}).total();
+  EXPECT_EQ(declined.native, 0);
+  EXPECT_GT(declined.decomposed, 0);
+  EXPECT_GT(run_faulty("", {.ops = {"layer_norm"}}).total().native, 50);
 }
 
 TEST(Counts, ABrokenCopyFailsOnlyItself) {
@@ -77,9 +79,9 @@ TEST(Counts, IgnoreTheConfigsPinsAndPolicy) {
                       .fallback = FallbackPolicy::kError,
                       .pins = {{.pattern = "relu", .plugin = "reference"}}};
   const Options options{.ops = {"relu", "sum.dim_IntList"}};
-  const Report report = run_faulty("tail", options, config);
+  const Report report = run_faulty("nan-lost", options, config);
   EXPECT_GT(report.total().failed, 0);
-  EXPECT_EQ(to_json(report), to_json(run_faulty("tail", options)));
+  EXPECT_EQ(to_json(report), to_json(run_faulty("nan-lost", options)));
 }
 
 TEST(Choice, ShardsHoldEachCaseOnce) {
