@@ -98,9 +98,10 @@ HWY_INLINE Pack<T> magnitude(Pack<T> x) {
   return Pack<T>(hn::Abs(x.lanes));
 }
 
+/// With no instruction for it, Highway loses the sign of a zero.
 template <class T>
 HWY_INLINE Pack<T> round_down(Pack<T> x) {
-  return Pack<T>(hn::Floor(x.lanes));
+  return Pack<T>(hn::CopySign(hn::Floor(x.lanes), x.lanes));
 }
 
 template <class T>
