@@ -85,8 +85,8 @@
   doc: >
     `self`, with each element of `src` that `index` covers combined into the place where `gather` would
     read it. Unless `include_self` is set, a place that gets any element drops its own. `amax` and `amin`
-    give NaN for any NaN, and a mean of integers rounds down. A negative index is an error. Half types
-    compute in float32.
+    give NaN for any NaN. A mean of integers wraps its sum in their dtype, and then rounds down. A
+    negative index is an error. Half types compute in float32.
   kind: primitive
   shape: scatter_reduce
   dtypes: [bool, integral, float32, float64]
