@@ -68,6 +68,10 @@ bool exceeds_device(const Target& target, const Case& of, const Error& error) {
          (of.probe.is_far() || is_short(limits.memory_bytes) || is_short(limits.max_buffer_bytes));
 }
 
+bool must_overflow(const Target& target, const Expected& expected) {
+  return target.limits().int64_as_int32 && std::ranges::any_of(expected.results, overflows_int32);
+}
+
 void Answer::collect(Device device) try {
   if (device.is_host()) return;
   Stream::current(device).synchronize();
@@ -200,8 +204,7 @@ bool Check::may_overflow_on_the_way() const {
 
 std::string Check::judge() const {
   const std::optional<Error>& error = answer_.error;
-  const bool overflows =
-      target_.limits().int64_as_int32 && std::ranges::any_of(expected_.results, overflows_int32);
+  const bool overflows = must_overflow(target_, expected_);
   if (!expected_.results.empty() && !overflows) {
     if (error) return fmt::format("the call failed: {}", error->what());
     std::string fault = compare(case_.subject, expected_, answer_.results,

@@ -15,6 +15,9 @@ bool has_destination(const Case& of);
 /// Whether an error says no more than that the call is too much for the device.
 bool exceeds_device(const Target& target, const Case& of, const Error& error);
 
+/// Whether an int64 result does not fit where int32 stands for it.
+bool must_overflow(const Target& target, const Expected& expected);
+
 /// What came of a call on the plugin.
 struct Answer {
   std::vector<Tensor> results = {};

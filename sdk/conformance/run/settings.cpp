@@ -21,6 +21,8 @@ class Rounds {
   Rounds(const Target& target, const Case& of, Inputs& inputs, int count, Random& random)
       : expected_(expect(target.reference(), of.subject, inputs.image(), inputs.dtype())) {
     if (!expected_ || expected_->results.empty()) return;
+    // A stream reports one error, however many of its calls fail.
+    if (must_overflow(target, *expected_)) return;
     for (int i = 0; i < count; ++i) {
       if (!checks_.emplace_back(target, of, inputs, *expected_).aim(random)) checks_.pop_back();
     }
@@ -47,6 +49,7 @@ class Rounds {
 };
 
 Outcome worse_of(Outcome first, Outcome second, std::string_view setting) {
+  if (first.verdict == Verdict::kNoCase) return first;
   Outcome worse =
       first.passed() || second.verdict == Verdict::kFailed ? std::move(second) : std::move(first);
   worse.failure.cause = fmt::format("{}: {}", setting, worse.failure.cause);

@@ -137,6 +137,7 @@ class Trial {
       });
     }
     then(recipe_, Arrangement::kMixed, "other strides");
+    then(recipe_, Arrangement::kStepped, "other strides");
     follow_another_dtype();
   }
 

@@ -141,8 +141,7 @@ const Kind kKinds[] = {
      "(copy|gather|index|embedding|amax|cumsum|argsort|topk|_softmax|max_pool|_adaptive).*|"
      "(scatter.*|addmm) self|.* bias|.*norm.* (weight|running_.*|save_.*)|.*no_training input"},
     {"rank-limit", kInput, has_rank_5, "/(rank|sliced)", "", "convolution_backward grad_output"},
-    {"16-bit-size", kInput, always, "/long-", "",
-     ".* attn_mask|.*norm_backward running_.*|clamp self"},
+    {"16-bit-size", kInput, always, "/long-", "", ".* attn_mask|.*norm.* running_.*|clamp self"},
     {"16-bit-size", kOutput, always, "/long-", kAlwaysEmpty},
     {"through-int16", kInput, holds_indices, "/long-"},
     {"32-bit-offset", kInput, always, "/far-", "", "any.dim self"},
