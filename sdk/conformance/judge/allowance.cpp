@@ -27,7 +27,10 @@ Allowance Allowance::of(const Operator& op, std::span<const Operator* const> lau
       allowance.ulp += subject->tolerance->ulp;
       allowance.tiny += subject->tolerance->tiny;
     }
-    if (limits.relaxed_division && divides(*part)) allowance.ulp += kRelaxation;
+    if (limits.relaxed_division && divides(*part)) {
+      allowance.ulp += kRelaxation;
+      allowance.misses_zeros = op.schema().kind != OpKind::kPrimitive;
+    }
     if (limits.flush_to_zero) allowance.tiny += 1;
   }
   return allowance;

@@ -128,6 +128,7 @@ std::string compare_result(const Subject& subject, const Expected& expected, siz
     const Scalar b = element(actual, i);
     const bool flushed = flushes && b.to_double() == 0;
     if (flushed && std::abs(a.to_double()) < least) continue;
+    if (allowance.misses_zeros && std::isnan(a.to_double()) && std::isinf(b.to_double())) continue;
     double excess = 0;
     if (bound) {
       excess = bound->excess(i, a.to_double(), b.to_double());

@@ -26,6 +26,10 @@ bool is_in_sample(const Case& of, uint64_t seed) {
 bool suits_target(const Target& target, const Case& of) {
   const Probe& probe = of.probe;
   if (target.device().is_host()) return probe.setting != Setting::kSideStream && !probe.host_number;
+  // Its derivative truncates a quotient, which may then fall just short of a whole number.
+  if (probe.gradient && target.limits().relaxed_division && of.op.name() == "aten::fmod.Tensor") {
+    return false;
+  }
   if (!probe.is_far()) return true;
   // Otherwise the core gives a kernel only dense copies.
   const Kernel* kernel = target.backend().kernel(of.op);
