@@ -115,9 +115,12 @@ void* find_prepared(OpdockCall* call, const void* key, size_t key_bytes,
 bool keep_prepared(OpdockCall* call, const void* key, size_t key_bytes,
                    const OpdockPrepared* given) noexcept try {
   const OpdockPrepared prepared = read_struct(*given);
-  const PreparedCache::State state(prepared.state, [destroy = prepared.destroy](void* old) {
-    if (destroy != nullptr) destroy(old);
-  });
+  const auto end = [destroy = prepared.destroy, driver = device::running_driver()](void* old) {
+    if (destroy == nullptr) return;
+    if (driver != nullptr) device::drain(*driver);  // queued work may still use the state
+    destroy(old);
+  };
+  const PreparedCache::State state(prepared.state, end);
   if (is_lasting(prepared.source)) {
     PreparedCache::instance().keep(key_of(*call, key, key_bytes, prepared.source), state);
   }

@@ -15,6 +15,7 @@ namespace {
 struct Running {
   Work& work;
   const Operator& op;
+  Driver& driver;
 };
 
 constinit thread_local const Running* running = nullptr;
@@ -104,11 +105,19 @@ void launch(const Operator& op, const Kernel& kernel, Device device, std::span<O
   OpdockCall call = kernel.call;
   call.device = device.index;
   call.stream = work.stream();
-  const Running now{work, op};
+  const Running now{work, op, unit.driver};
   const Running* outer = std::exchange(running, &now);
   OpdockStatus status = body.run(body.context, &call);
   running = outer;
   finish_call(call, status);
+}
+
+Driver* running_driver() noexcept { return running != nullptr ? &running->driver : nullptr; }
+
+void drain(Driver& driver) noexcept {
+  for (Unit& unit : driver.units) {
+    for (Queue* queue : unit.queues()) queue->drain();
+  }
 }
 
 void* scratch_for_kernel(OpdockCall* /*call*/, uint64_t bytes) noexcept try {

@@ -30,6 +30,9 @@ struct SmallDriver {
 
 using Stream = std::optional<LateError>;
 
+bool is_busy = false;  ///< from `keep_state` until a synchronisation
+int ended_while_busy = 0;
+
 struct FullDriver : SmallDriver {
   void describe(int32_t device, OpdockDeviceInfo& info) {
     info.name = device == 0 ? "first" : "second";
@@ -42,6 +45,7 @@ struct FullDriver : SmallDriver {
   void* create_stream(int32_t /*device*/) { return new Stream; }
   void destroy_stream(void* stream) { delete static_cast<Stream*>(stream); }
   void synchronize_stream(void* stream) {
+    is_busy = false;
     if (const Stream error = std::exchange(*static_cast<Stream*>(stream), {})) {
       throw LateError(*error);
     }
@@ -70,6 +74,16 @@ void refuse(Call& call, In /*self*/, Out /*out*/) {
   }
 }
 
+/// Keeps state that serves one call. It gives how many earlier states ended under their work.
+void keep_state(Call& call, In self, Out out) {
+  struct State {
+    ~State() { ended_while_busy += is_busy ? 1 : 0; }
+  };
+  call.prepared("key", 3, [] { return State(); }, self.abi().storage);
+  is_busy = true;
+  *floats(place_of(out)) = static_cast<float>(ended_while_busy);
+}
+
 /// Gives the number that `other` is in host memory, or else -1.
 void show_number(Call& /*call*/, In /*self*/, In other, Out out) {
   *floats(place_of(out)) = is_host_number(other) ? *other.data<float>() : -1;
@@ -80,7 +94,7 @@ void show_number(Call& /*call*/, In /*self*/, In other, Out out) {
 OPDOCK_PLUGIN(toy, plugin) {
   if (plugin.int_option("full", 0, 0, 1) == 1) {
     add_devices(plugin, plugin.make_state<FullDriver>(), {.count = 2, .preferred = 1});
-    plugin.impl(aten::exp, refuse, {.dtypes = {f32}});
+    plugin.impl(aten::exp, refuse, {.dtypes = {f32}}).impl(aten::log, keep_state, {.dtypes = {f32}});
   } else {
     add_devices(plugin, plugin.make_state<SmallDriver>(), {});
   }

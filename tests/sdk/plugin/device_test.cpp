@@ -47,6 +47,11 @@ TEST(DeviceLayer, ALateErrorNamesItsOperator) {
   EXPECT_NO_THROW(synchronize(default_device()));
 }
 
+TEST(DeviceLayer, PreparedStateOutlivesQueuedWork) {
+  const UseBackends use(toy(true));
+  EXPECT_THAT(elements(log(log(transfer(counting({1}), default_device())))), ElementsAre(0));
+}
+
 TEST(DeviceLayer, OnlyAKernelThatAsksGetsHostNumbers) {
   const UseBackends use(toy(false));
   const Tensor x = transfer(counting({1}), default_device());
