@@ -21,14 +21,15 @@ struct Result {
 /// The model takes a fixed number of images at a time.
 Result classify(const opdock::Model& model, const Tensor& images) {
   const int64_t batch = model.inputs()[0].sizes[0];
-  const Tensor logits = opdock::empty({images.size(0), model.outputs()[0].sizes[1]});
+  const Tensor logits =
+      opdock::allocate_tensor({images.size(0), model.outputs()[0].sizes[1]}, opdock::kFloat32);
   std::vector<double> times;
   for (int64_t first = 0; first < images.size(0); first += batch) {
     const auto start = std::chrono::steady_clock::now();
     const Tensor output = model.run(opdock::slice(images, 0, first, first + batch))[0];
+    opdock::copy_(opdock::slice(logits, 0, first, first + batch), output);  // waits for a device
     const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
     times.push_back(time.count());
-    opdock::copy_(opdock::slice(logits, 0, first, first + batch), output);
   }
   std::ranges::sort(times);
   return {logits, times[times.size() / 2]};
@@ -79,16 +80,19 @@ const opdock::Router* try_backend(const std::string& name) {
 }  // namespace
 
 int main() try {
-  const opdock::Model model = opdock::Model::load(OPDOCK_DEMO_FOLDER "/digits.pt2");
   const opdock::NamedTensors data =
       opdock::read_safetensors(OPDOCK_DEMO_FOLDER "/digits.safetensors");
   const Tensor& images = data.at("images");
   const Tensor& labels = data.at("labels");
 
   std::vector<std::pair<std::string, Result>> results;
+  int64_t batch = 0;
   for (const opdock::FoundPlugin& plugin : opdock::find_plugins({})) {
     if (const opdock::Router* router = try_backend(plugin.name)) {
       const opdock::UseBackends backends(*router);
+      // Loading puts the weights on the backend's device.
+      const opdock::Model model = opdock::Model::load(OPDOCK_DEMO_FOLDER "/digits.pt2");
+      batch = model.inputs()[0].sizes[0];
       results.emplace_back(plugin.name, classify(model, images));
     }
   }
@@ -101,7 +105,7 @@ int main() try {
               static_cast<int>(images.size(0)));
   show_digits(images, labels, results.front().second.logits);
   std::printf("%-10s  %8s  %-30s  ms per %d images\n", "backend", "accuracy", "against PyTorch",
-              static_cast<int>(model.inputs()[0].sizes[0]));
+              static_cast<int>(batch));
   bool all_agree = true;
   for (const auto& [name, result] : results) {
     const opdock::Agreement agreement = opdock::compare(result.logits, data.at("logits"));

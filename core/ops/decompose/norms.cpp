@@ -107,9 +107,10 @@ Triple gradients(const Norm& norm, const Tensor& grad_out, const Tensor& input, 
                  Tensor rstd, const Tensor& weight, bool own_statistics, IntList wanted,
                  std::span<const Promise> promises) {
   const Tensor grad = norm.elements(grad_out);
-  // Autograd takes no gradient back through a norm's statistics.
-  mean = detach(mean);
-  rstd = detach(rstd);
+  if (own_statistics) {  // autograd takes no gradient back through a norm's other results
+    mean = detach(mean);
+    rstd = detach(rstd);
+  }
   Tensor standard;
   if (wanted[1] != 0 || (wanted[0] != 0 && own_statistics)) {
     const Tensor x = norm.elements(input);

@@ -94,7 +94,8 @@ void show_number(Call& /*call*/, In /*self*/, In other, Out out) {
 OPDOCK_PLUGIN(toy, plugin) {
   if (plugin.int_option("full", 0, 0, 1) == 1) {
     add_devices(plugin, plugin.make_state<FullDriver>(), {.count = 2, .preferred = 1});
-    plugin.impl(aten::exp, refuse, {.dtypes = {f32}}).impl(aten::log, keep_state, {.dtypes = {f32}});
+    plugin.impl(aten::exp, refuse, {.dtypes = {f32}})
+        .impl(aten::log, keep_state, {.dtypes = {f32}});
   } else {
     add_devices(plugin, plugin.make_state<SmallDriver>(), {});
   }

@@ -109,7 +109,7 @@ typedef struct OpdockKernel {
 typedef struct OpdockPrepared {
   uint32_t struct_size;
   void* state;
-  /* Optional. Called once, on any thread, when no call uses the state, and before `close`. */
+  /* Optional. Called once, on any thread, after all calls and work that use it, before `close`. */
   void (*destroy)(void* state);
   /* Optional. The storage that the state was derived from: they end together. Unless it is
    * constant, the state serves one call. */
@@ -198,9 +198,9 @@ typedef struct OpdockPlugin {
   const char* name;        /* letters, digits, '_' and '-'; the same as in the manifest */
   const char* description; /* optional, one line */
 
-  /* Makes a backend: reads its options, adds its kernels and stores its state. Called once for each
-   * set of options, never on two threads at once. After an error the host keeps nothing, and does
-   * not call `close`. */
+  /* Makes a backend: reads its options, adds its kernels and stores its state. It may be called
+   * again while others are open, but never on two threads at once. After an error the host keeps
+   * nothing, and does not call `close`. */
   OpdockStatus (*open)(const OpdockHost* host, OpdockRegistrar* registrar, void** state);
   /* Optional. Ends a backend. No call is running, and none follows. A process may end without it.
    */

@@ -7,8 +7,8 @@
 namespace opdock {
 
 /// The stops on a call's way to its kernel. The greatest goes first, and composites expand above
-/// them all. kBackend is on only for an operator that a Library or a Patch has taken over there, and
-/// for all once a device has opened.
+/// them all. kBackend is on only for an operator that a Library or a Patch has taken over there,
+/// and for all once a device has opened.
 enum class Key : uint8_t { kBackend, kFake, kTracer, kFunctionalize, kSubclass, kMode, kAutograd };
 
 inline constexpr int kKeyCount = static_cast<int>(Key::kAutograd) + 1;

@@ -162,7 +162,10 @@ class Gradients : public EachFamily {
     due_.insert(call.op->name());
     if (is_near_a_jump(call) || !check_slopes(function, inputs, random_)) return;
     checked_.insert(call.op->name());
-    if (required_order(*call.op) < 2) return;
+    // Its formulas read its other results, and outside training nothing ties those to the inputs.
+    const bool first_only =
+        call.op == &ops::aten::_native_batch_norm_legit_functional && !call.args[5].ref().flag();
+    if (required_order(*call.op) < 2 || first_only) return;
 
     SCOPED_TRACE("in the second derivative");
     inputs.push_back(random_like(function(inputs)[0], random_));

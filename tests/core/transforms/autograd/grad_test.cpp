@@ -184,6 +184,13 @@ TEST(Scopes, NestAndEndOnAnException) {
   }
 }
 
+TEST(Grad, RefusesASecondDerivativeThroughAnOperatorsOtherResults) {
+  const Tensor x = set_requires_grad(ones({2, 1}));
+  const Tensor y = std::get<0>(
+      _native_batch_norm_legit_functional(x, {}, {}, ones({1}), ones({1}), false, 0.1, 1e-5));
+  EXPECT_ERROR(slopes(grad(sum(y * y), x, {.create_graph = true})[0], x), "no second derivative");
+}
+
 TEST(Backward, LaysEachSumOutLikeItsLeaf) {
   const Tensor plain = set_requires_grad(ones({2, 3}));
   const Tensor turned = set_requires_grad(t(ones({3, 2})));

@@ -1,9 +1,9 @@
 /* The extension "opdock.device/1", for a backend whose tensors do not lie in host memory.
  *
  * OpdockPlugin.extension returns an OpdockDevices for this name. Every kernel of the backend then
- * gets tensors in the memory of the device OpdockCall.device: `dl.data` is a handle from `allocate`,
- * and `dl.byte_offset` leads from the start of that buffer to the first element. The host never
- * reads through a handle.
+ * gets tensors in the memory of the device OpdockCall.device: `dl.data` is a handle from
+ * `allocate`, and `dl.byte_offset` leads from the start of that buffer to the first element. The
+ * host never reads through a handle.
  *
  * A kernel may queue its work on OpdockCall.stream and return. It must first copy what it needs of
  * its arguments' descriptions. The host keeps each buffer until the work that was queued on it is
