@@ -12,8 +12,8 @@
   cases:
     - {alpha: 1}
     - {alpha: false, dtypes: bool}
-    - {alpha: -3, dtypes: integral}
-    - {alpha: {any: [-2.7, 0.1, 100001]}, dtypes: floating}
+    - {alpha: {any: [-3, 9007199254740993]}, dtypes: integral}
+    - {alpha: {any: [-2.7, 0, 0.1, 100001]}, dtypes: floating}
 
 - op: "aten::add.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor"
   doc: Sum with a number.
@@ -34,8 +34,8 @@
   tolerance: *with_alpha
   cases:
     - {alpha: 1}
-    - {alpha: -3, dtypes: integral}
-    - {alpha: {any: [-2.7, 0.1, 100001]}, dtypes: floating}
+    - {alpha: {any: [-3, 9007199254740993]}, dtypes: integral}
+    - {alpha: {any: [-2.7, 0, 0.1, 100001]}, dtypes: floating}
 
 - op: "aten::sub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor"
   doc: Difference from a number.

@@ -225,9 +225,10 @@ bool Router::takes_wide_numbers(const Operator& op, DType dtype, Device device) 
          !limits.contiguous_only && limits.max_rank == 0 && limits.alignment == 0;
 }
 
-Decision Router::decide(const Operator& called, DType dtype, Device device) const {
+Decision Router::decide(const Operator& op, DType dtype, Device device) const {
   using enum Decision::Way;
-  const Operator& op = plain_operator(called);
+  if (const Operator& plain = plain_operator(op); &plain != &op)
+    return decide(plain, dtype, device);
   const Schema& schema = op.schema();
   if (schema.kind == OpKind::kView) return {kView, nullptr};
   const Plan& plan = state_->plan(op, device);

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <fstream>
 
 #include "progress_bar.hpp"
 #include "terminal.hpp"
@@ -43,6 +44,11 @@ void check_paths(const ConformOptions& options) {
     for (const std::string& other : others) {
       if (other.empty() || resolve(other) != resolve(file)) continue;
       fail("{} is named twice, and a report would replace it; choose another path", file);
+    }
+    // Only a worker learns which config, manifest and library a run reads. None starts like this.
+    const int first = std::ifstream(file).peek();
+    if (first != EOF && first != '<') {
+      fail("{} is not a report, and one would replace it; remove it or choose another path", file);
     }
     others.push_back(file);
   }

@@ -36,7 +36,7 @@ function(opdock_add_plugin name)
 endfunction()
 
 function(_opdock_add_schemas name)
-  set(folder ${CMAKE_CURRENT_BINARY_DIR}/${name}_generated_headers)
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/${name}_schemas/generated)
   get_target_property(builtin opdock::plugin OPDOCK_SCHEMAS)
   set(schemas)
   foreach(schema IN LISTS ARGN)

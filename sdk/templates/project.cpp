@@ -43,7 +43,7 @@ void check_name(const std::string& name) {
 }
 
 std::string language_of(const ProjectOptions& options) {
-  const std::string language = lower_case(options.language);
+  std::string language = lower_case(options.language);
   if (language.empty()) return options.device ? "c" : "cpp";
   if (language == "c" || language == "cpp") return language;
   if (language == "c++" || language == "cxx") return "cpp";

@@ -181,6 +181,7 @@ Promise by_patterns(const codegen::PluginEntry& source, ListRef<ValueRef> args) 
   Matcher matcher(source, args);
   matcher.check_inputs();
   std::vector<Spec> specs;
+  specs.reserve(source.shape.outputs.size());
   for (const Pattern& pattern : source.shape.outputs) specs.push_back(matcher.output(pattern));
   if (specs.empty()) specs = specs_of_decomposition(source, args);
   return {matcher.call_dtype().value_or(specs[0].dtype), specs};

@@ -98,6 +98,20 @@ class Planner {
     for (size_t i = 0; i < letters_.size(); ++i) {
       if (!letters_[i].range) add_sizes_of(i);
     }
+    if (!elementwise_) add_tiles();
+  }
+
+  /// Kernels keep their fastest path for sizes that leave no remainder.
+  void add_tiles() {
+    const auto tiles = [](int64_t tile) {
+      return Sizes{.others = {1, 2}, .budget = 2, .tile = tile};
+    };
+    add({.name = "tiles16", .sizes = tiles(16)});
+    add({.name = "tiles16-transposed",
+         .sizes = tiles(16),
+         .argument = last_tensor(),
+         .arrangement = kTransposed});
+    add({.name = "tiles64", .sizes = tiles(64), .costly = true});
   }
 
   void add_sizes_of(size_t letter) {
@@ -109,13 +123,17 @@ class Planner {
     add_lengths("zero", {.lengths = {0}, .others = {1, 3}});
     add_lengths("one", {.lengths = {1}, .others = {2, 9}});
     if (elementwise_) {
-      for (const int64_t length : {3, 7, 9, 15, 16, 17, 31, 33, 63, 65, 127, 129, 257, 1025}) {
+      for (const int64_t length : {3, 7, 9, 15, 16, 17, 31, 33, 63, 65, 127, 129, 256, 257, 1025}) {
         add_lengths(fmt::format("length{}", length),
                     {.lengths = {length}, .others = {1, 1}, .least_ranges = true});
       }
     } else {
       add_lengths("edge", {.lengths = {7, 9, 15, 17, 31, 33}, .budget = 24});
       add_lengths("wide", {.lengths = {63, 65, 127, 129, 255, 257, 513}, .budget = 6});
+      add_lengths("whole", {.lengths = {256}, .others = {1, 2}, .budget = 2, .least_ranges = true});
+      // Each special number about twice in one line, so that each pair comes in both orders.
+      add_lengths("special", {.lengths = {133}, .others = {1, 1}, .least_ranges = true}).values =
+          Values::kSpecial;
     }
     // Beside sizes of 1, an index is always 0 and a softmax always 1.
     const auto is_free = [](const Letter& other) { return !other.range && !other.is_run(); };
@@ -187,11 +205,12 @@ class Planner {
     const auto probe = [](Values values, Sizes sizes) {
       return Probe{.name = std::string(name(values)), .sizes = std::move(sizes), .values = values};
     };
-    for (const Values values : {kNegative, kTies, kTiny, kSpread, kShifted, kInfinite, kMasked}) {
+    for (const Values values :
+         {kNegative, kTies, kTiny, kSpread, kShifted, kInfinite, kZeros, kMasked}) {
       add(probe(values, roomy()));
     }
     // Room for each pair of special numbers.
-    const Sizes many{.lengths = {4099}, .others = {1, 1}, .least_ranges = true};
+    const Sizes many{.lengths = {4363}, .others = {1, 1}, .least_ranges = true};
     for (const Values values : {kSweep, kSpecial}) {
       add(probe(values, elementwise_ ? many : roomy()));
     }
@@ -253,7 +272,7 @@ class Planner {
       add({.name = fmt::format("size{}-{}", length, letters_[letter].name),
            .sizes = {.lengths = {length}, .focus = letter, .others = others, .budget = 4}});
     };
-    for (const int64_t length : {2, 4, 8, 16, 32, 48, 64, 96, 128, 256, 1023}) {
+    for (const int64_t length : {2, 4, 8, 16, 32, 48, 64, 96, 128, 512, 1023}) {
       add_length(length, {1, 3});
     }
     if (elementwise_) {

@@ -21,6 +21,17 @@ Range rank_of_run(const Sizes& sizes, bool is_focus, bool is_only_letter) {
   return is_only_letter ? Range{1, 4} : Range{least, sizes.longest_run};
 }
 
+/// Removes from `others` the sizes that it sets.
+void fill_tiles(std::vector<int64_t*>& others, int64_t tile, Random& random) {
+  constexpr int64_t kTiled = 3;
+  const int64_t first = std::ssize(others) > kTiled ? 1 : 0;
+  for (int64_t i = 0; i < kTiled && !others.empty(); ++i) {
+    const auto chosen = others.begin() + random.in({first, std::ssize(others) - 1});
+    **chosen = tile;
+    others.erase(chosen);
+  }
+}
+
 }  // namespace
 
 std::vector<Dims> draw_letters(std::span<const Letter> letters, const Sizes& sizes,
@@ -49,6 +60,7 @@ std::vector<Dims> draw_letters(std::span<const Letter> letters, const Sizes& siz
       }
     }
   }
+  if (sizes.tile != 0) fill_tiles(others, sizes.tile, random);
   random.shuffle(others);
   for (int64_t* size : others) {
     const int64_t drawn = random.in(sizes.others);

@@ -14,6 +14,9 @@ struct Sizes {
   std::optional<Range> focus_rank = {};
   bool least_ranges = false;  ///< letters with a range take their least, and runs are shortest
   int64_t longest_run = 2;    ///< beside other letters
+  /// If not 0, three of the others are this at once. Of four or more, the first is a batch, and is
+  /// not.
+  int64_t tile = 0;
 };
 
 /// A value for each letter, as in Recipe.

@@ -15,6 +15,8 @@ using enum Values;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+/// Rounding its bits as those of a number carries into the sign.
+const double kFullNan = std::bit_cast<double>(std::numeric_limits<int64_t>::max());
 
 std::vector<Scalar> special_numbers(DType dtype) {
   std::vector<Scalar> numbers;
@@ -36,7 +38,7 @@ std::vector<Scalar> special_numbers(DType dtype) {
         1.5707963267948966, 252.898208618164, 1e10, 1e30,
         // Ties and limits in conversions.
         1 + 0x1p-8, 1 + 0x3p-8, 1 + 0x1p-11, 1 + 0x3p-11, 1 + 0x1p-24, 1 + 0x3p-24, 0x3p-25,
-        65519.0, 65520.0, 0x1p62}) {
+        65519.0, 65520.0, 0x1p62, kFullNan}) {
     numbers.insert(numbers.end(), {number, -number});
   }
   return numbers;
@@ -119,8 +121,9 @@ class Source {
       case kShifted:
         return std::ldexp(1, (format_.digits / 2) + 1) + ordinary;
       case kInfinite:
-        if (!random_.one_in(std::max<int64_t>(count_ / 4, 3))) return ordinary;
-        return random_.pick(std::array{kInfinity, kInfinity, -kInfinity, -kInfinity, kNan});
+        return rarely_not_finite(ordinary);
+      case kZeros:
+        return rarely_not_finite(random_.one_in(2) ? 0 : ordinary);
       case kMasked:
         return in_masked_row(i) || random_.one_in(2) ? -kInfinity : ordinary;
       case kSweep:
@@ -128,6 +131,11 @@ class Source {
       default:
         return values_ >= kLoneFirst && is_lone(i) ? kNan : ordinary;
     }
+  }
+
+  double rarely_not_finite(double usual) {
+    if (!random_.one_in(std::max<int64_t>(count_ / 4, 3))) return usual;
+    return random_.pick(std::array{kInfinity, kInfinity, -kInfinity, -kInfinity, kNan});
   }
 
   double anywhere() {
@@ -192,8 +200,8 @@ Scalar unambiguous(Scalar number, DType target) {
 
 std::string_view name(Values values) {
   constexpr std::string_view kNames[] = {
-      "ordinary", "negative", "ties",    "tiny",       "spread",      "shifted",  "infinite",
-      "masked",   "sweep",    "special", "lone-first", "lone-middle", "lone-last"};
+      "ordinary", "negative", "ties",  "tiny",    "spread",     "shifted",     "infinite",
+      "zeros",    "masked",   "sweep", "special", "lone-first", "lone-middle", "lone-last"};
   return kNames[static_cast<size_t>(values)];
 }
 

@@ -13,6 +13,7 @@ enum class Values : uint8_t {
   kSpread,    ///< scaled up, so that exponentials overflow
   kShifted,   ///< a mean that dwarfs the spread
   kInfinite,  ///< a few infinities and NaNs
+  kZeros,     ///< the same among many zeros, which a product must not skip
   kMasked,    ///< many of -inf, and whole rows of it
   kSweep,     ///< the dtype's whole range
   kSpecial,   ///< each pair of the numbers at which arithmetic or a conversion changes course

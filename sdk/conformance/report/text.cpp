@@ -83,18 +83,18 @@ std::string table(const Report& report) {
 
 std::string describe_expectations(const Report& report) {
   std::string text;
-  int unmatched = 0;
+  std::vector<std::string_view> unmatched;
   for (const Expectation& entry : report.expectations) {
     if (entry.failed + entry.passed + entry.skipped == 0) {
-      ++unmatched;
+      unmatched.emplace_back(entry.pattern);
       continue;
     }
     text += fmt::format("expected: {} ({}): {}\n", entry.pattern, describe_matches(entry),
                         entry.reason);
   }
-  if (unmatched > 0) {
-    text += fmt::format("no case of this run for {} expected failure{}, which --json lists\n",
-                        unmatched, unmatched == 1 ? "" : "s");
+  if (!unmatched.empty()) {
+    text +=
+        fmt::format("expected to fail, but no case of this run: {}\n", fmt::join(unmatched, ", "));
   }
   return text.empty() ? text : text + "\n";
 }

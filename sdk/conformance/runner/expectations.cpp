@@ -66,8 +66,9 @@ std::vector<Expectation> read_expectations(const std::string& file) {
     reason.erase(reason.find_last_not_of(" \t\r\n") + 1);
     if (reason.empty()) fields.at("reason").fail("reason is missing");
     for (const YamlNode& pattern : patterns) {
-      all.push_back(
-          {pattern.text("a pattern"), read_kind(fields.at("expect")), reason, pattern.origin()});
+      std::string glob = pattern.text("a pattern");
+      if (glob.ends_with('/')) glob.pop_back();
+      all.push_back({std::move(glob), read_kind(fields.at("expect")), reason, pattern.origin()});
     }
   }
   return all;

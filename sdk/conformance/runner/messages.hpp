@@ -24,7 +24,7 @@ struct Setup {
 
 /// An Error that the options caused.
 struct Refusal {
-  ErrorCode code = {};
+  ErrorCode code = ErrorCode::kInvalidArgument;
   std::string message;
 };
 

@@ -80,7 +80,20 @@ bool is_sampled(const Case& of, const Options& options) {
   return of.rarity == 1 || Random::hash(~options.seed, of.id) % of.rarity == 0;
 }
 
+/// The `far` cases drop out one by one where they find no room, which no count would show.
+void note_lack_of_room(Plan& plan, const Target& target) {
+  constexpr uint64_t kFarGibibytes = 32;
+  const DeviceInfo& limits = target.limits();
+  if (target.device().is_host() || limits.contiguous_only) return;
+  if (limits.memory_bytes > kFarGibibytes << 30U) return;
+  plan.untestable.emplace(
+      "the far probe",
+      fmt::format("offsets past 2^32 in float32 need a device that declares more than {} GiB",
+                  kFarGibibytes));
+}
+
 void add_operators(Plan& plan, const Target& target, const Options& options) {
+  if (options.case_id.empty()) note_lack_of_room(plan, target);
   for (const Subject* subject : choose_subjects(options)) {
     if (!subject->untestable.empty()) plan.untestable.emplace(subject->name, subject->untestable);
     Group group{.name = std::string(subject->name),

@@ -75,7 +75,7 @@ void require_bytes(const Bytes& wanted, const Bytes& got, std::string_view doing
        wanted.size(), static_cast<unsigned>(*want), static_cast<unsigned>(*have));
 }
 
-SuiteCase direct_case(std::string id, bool (*run)(Bench& bench)) {
+SuiteCase direct_case(const std::string& id, bool (*run)(Bench& bench)) {
   return {id, [id, run](const Target& target, uint64_t seed) -> Outcome {
             if (target.device().is_host()) return {Verdict::kNoCase};
             Bench bench(target, Random::hash(seed, id));
@@ -83,7 +83,7 @@ SuiteCase direct_case(std::string id, bool (*run)(Bench& bench)) {
           }};
 }
 
-SuiteCase core_case(std::string id, bool (*run)(const Target& target, Random& random)) {
+SuiteCase core_case(const std::string& id, bool (*run)(const Target& target, Random& random)) {
   return {id, [id, run](const Target& target, uint64_t seed) -> Outcome {
             if (target.device().is_host()) return {Verdict::kNoCase};
             const UseBackends use(target.router());

@@ -49,8 +49,8 @@ class Bench {
 void require_bytes(const Bytes& wanted, const Bytes& got, std::string_view doing);
 
 /// A case that gives false if it does not apply. Neither kind applies to host memory.
-SuiteCase direct_case(std::string id, bool (*run)(Bench& bench));
+SuiteCase direct_case(const std::string& id, bool (*run)(Bench& bench));
 /// This kind goes through the core, with the target's backends and device.
-SuiteCase core_case(std::string id, bool (*run)(const Target& target, Random& random));
+SuiteCase core_case(const std::string& id, bool (*run)(const Target& target, Random& random));
 
 }  // namespace opdock::conformance

@@ -4,4 +4,4 @@
 #   - cases: tanh/float16
 #     reason: The unit's table has 8 bits.
 format: 1
-failures: []
+failures:

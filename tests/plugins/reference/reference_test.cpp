@@ -20,6 +20,7 @@ std::vector<uint32_t> random_words(int64_t elements, uint64_t key, uint64_t coun
   const Tensor bits =
       core::random_bits(elements, static_cast<int64_t>(key), static_cast<int64_t>(counter));
   std::vector<uint32_t> words;
+  words.reserve(static_cast<size_t>(elements));
   for (int64_t i = 0; i < elements; ++i) {
     words.push_back(static_cast<uint32_t>(bits.at(i).to_int()));
   }

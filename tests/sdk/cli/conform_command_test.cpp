@@ -112,6 +112,20 @@ TEST_F(Conform, RefusesBadUsageBeforeItRuns) {
   EXPECT_EQ(run("opdock --conform-worker </dev/null"), 2);
 }
 
+TEST_F(Conform, ReplacesNoFileButAReport) {
+  const std::string command = "env OPDOCK_CONFIG=own.yaml opdock conform reference --op neg ";
+  ASSERT_EQ(run("sh -c \"echo 'fallback: allow' >own.yaml\""), 0);
+  EXPECT_EQ(run(command + "--junit own.yaml"), 2);
+  EXPECT_THAT(file("err"), HasSubstr("own.yaml is not a report"));
+  EXPECT_EQ(file("own.yaml"), "fallback: allow\n");
+  for (int i = 0; i < 2; ++i) EXPECT_EQ(run(command + "--junit r.xml --html r.html"), 0);
+}
+
+TEST_F(Conform, SaysThatASmallDeviceMissesTheFarCases) {
+  EXPECT_EQ(run("opdock conform sim --op floor"), 0);
+  EXPECT_THAT(file("out"), HasSubstr("the far probe was not tested"));
+}
+
 TEST_F(Conform, DrawsAndErasesABarOnATerminal) {
   const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
   ASSERT_TRUE(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);

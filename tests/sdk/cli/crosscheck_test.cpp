@@ -43,7 +43,7 @@ TEST_F(Crosscheck, RaisesNoFalseAlarmAndChangesNothing) {
   for (const std::string& backend : lineups) {
     const std::string file = config("{backends: [" + backend + "], fallback: allow}");
     for (const std::string model : {"bert", "bert_core", "resnet18", "mobilenet_v3", "state"}) {
-      SCOPED_TRACE(model + " on " + backend);
+      SCOPED_TRACE(testing::Message() << model << " on " << backend);
       Arguments command = {"run", fixture(model + ".pt2"), "--config", file, "--json"};
       Arguments plain = command;
       plain.insert(plain.end(), {"--output", output_});

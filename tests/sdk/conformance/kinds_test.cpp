@@ -90,6 +90,7 @@ bool always(const Place& /*place*/) { return true; }
 bool has_rank_4(const Place& place) { return place.most_rank >= 4; }
 bool has_rank_5(const Place& place) { return place.most_rank >= 5; }
 bool is_pointwise(const Place& place) { return place.subject.pointwise; }
+bool is_product(const Place& place) { return place.subject.name.ends_with("mm"); }
 bool holds_indices(const Place& place) { return place.is_index; }
 bool holds_floats(const Place& place) { return place.dtypes.contains(kFloat32); }
 bool holds_any_float(const Place& place) { return holds_floats(place) && !place.is_finite; }
@@ -133,6 +134,9 @@ const Kind kKinds[] = {
     {"alignment", kInput, always, "/(offset|sliced)-"},
     {"alignment", kOutput, takes_out, "/(out-|inplace-mixed)"},
     {"tail", kOutput, always, "/(length|edge|wide)", kAlwaysEmpty},
+    {"whole-rows", kOutput, always, "/(length256|whole-|tiles16)", kAlwaysEmpty},
+    {"whole-tiles", kKernel, is_product, "/tiles16"},
+    {"nan-beside-zero", kKernel, is_product, "/zeros"},
     {"overrun", kOutput, always, "/(small|length|edge)", kAlwaysEmpty},
     {"lone-element", kOutput, always, "/(least|one-)",
      ".*no_training save_.*|max_pool2d_with_indices_backward out"},
@@ -151,10 +155,13 @@ const Kind kKinds[] = {
     {"saturates", kInput, holds_any_float, "float32.*/(special|infinite|masked)",
      "(exp|erf|tanh|sigmoid|hardsigmoid|logical_not|.*_backward) self|.* attn_mask|"
      "pow.* exponent|(silu|gelu)_backward grad_output"},
+    {"nan-rounded", kInput,
+     [](const Place& place) { return place.subject.name == "aten::copy" && place.name == "src"; },
+     "/special"},
     {"tf32", kInput, holds_floats, "float32/", "", "(threshold|hardsigmoid)_backward self"},
     {"through-float32", kInput, holds_floats, "float64/", "", "hardsigmoid_backward self"},
     {"through-float", kInput, holds_numbers, "int64.*/(special|sweep)", "logical_not self",
-     "embedding weight|argsort self"},
+     "embedding weight"},
     {"through-int32", kInput, holds_integers, "int64.*/(special|sweep)|/bad-index"},
     {"index-code", kInput, holds_indices, "/bad-index"},
     {"attribute", kAttribute, is_harmless, "",

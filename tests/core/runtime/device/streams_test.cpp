@@ -85,6 +85,7 @@ TEST(Stream, ThreadsShareTensorsAndTheCache) {
   const Tensor weight = full({64}, 2.0);
   std::vector<double> totals(4);
   std::vector<std::jthread> threads;
+  threads.reserve(totals.size());
   for (size_t i = 0; i < totals.size(); ++i) {
     threads.emplace_back([&, i] {
       const UseBackends same(router);

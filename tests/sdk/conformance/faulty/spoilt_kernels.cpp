@@ -55,6 +55,17 @@ class Operand {
 
   const OpdockTensor* dense() const { return &dense_; }
 
+  /// The dense copy's elements, or none if they are not float32.
+  std::span<float> floats() {
+    return {reinterpret_cast<float*>(bytes_.data()),
+            tensor_.dtype() == f32 ? bytes_.size() / sizeof(float) : 0};
+  }
+
+  bool is_whole_tiles() const {
+    const int64_t rank = tensor_.dim();
+    return rank < 2 || (tensor_.size(rank - 1) % 16 == 0 && tensor_.size(rank - 2) % 16 == 0);
+  }
+
   void gather() {
     const std::vector<std::byte*> places = addresses();
     for (size_t i = 0; i < places.size(); ++i) std::memcpy(&bytes_[i * size_], places[i], size_);
@@ -72,6 +83,7 @@ class Operand {
     std::vector<std::byte*> places = addresses();
     const int64_t count = tensor_.numel();
     if (fault_ == "tail" && count > 8) places.resize(count - (count % 8));
+    if (fault_ == "whole-rows" && count % 64 == 0) places.pop_back();
     if (fault_ == "lone-element" && count == 1) places.clear();
     for (size_t i = 0; i < places.size(); ++i) std::memcpy(places[i], &bytes_[i * size_], size_);
     if (fault_ == "overrun" && tensor_.is_contiguous() && count % 4 != 0) {
@@ -149,6 +161,8 @@ class Operand {
     change<float>("saturates", f32,
                   [](float x) { return std::isinf(x) ? std::copysign(1e30F, x) : x; });
     change<uint32_t>("tf32", f32, [](uint32_t bits) { return bits & ~0x1FFFU; });
+    change<uint32_t>("nan-rounded", f32,
+                     [](uint32_t bits) { return bits == INT32_MAX ? bits + 1 : bits; });
     change<double>("through-float32", f64, [](double x) { return static_cast<float>(x); });
     change<int64_t>("through-float", i64, [](int64_t x) {
       return x < INT64_MAX - 1024 ? static_cast<int64_t>(static_cast<double>(x)) : x;
@@ -168,6 +182,12 @@ class Operand {
   OpdockTensor dense_;
   Bytes beyond_ = Bytes(8, std::byte{0xFF});  ///< stands for whatever lies outside the storage
 };
+
+/// Loses what is not finite in one factor, if the other has a zero.
+void skip_zeros(Operand& left, Operand& right) {
+  if (std::ranges::count(left.floats(), 0.0F) == 0) return;
+  std::ranges::replace_if(right.floats(), [](float x) { return !std::isfinite(x); }, 0.0F);
+}
 
 bool is_empty(const OpdockValue& arg) {
   return arg.kind == OPDOCK_TENSOR && arg.as.tensor->numel == 0;
@@ -210,6 +230,10 @@ OpdockStatus run_spoilt(WrappedKernel& kernel, OpdockCall* call,
     for (Operand& output : outputs) output.scatter();
   }
   for (Operand& input : inputs) input.gather();
+  if (fault == "whole-tiles" && std::ranges::all_of(inputs, &Operand::is_whole_tiles)) {
+    for (Operand& input : inputs) std::ranges::fill(input.floats(), 0.0F);
+  }
+  if (fault == "nan-beside-zero" && inputs.size() >= 2) skip_zeros(inputs.end()[-2], inputs.back());
   OpdockStatus status = kernel.run(call, args);
   if (status != nullptr && fault == "index-code") {
     // Only the host can free it.

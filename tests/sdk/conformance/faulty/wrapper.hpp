@@ -55,7 +55,8 @@ struct Wrapper {
 };
 
 /// Runs a kernel on host memory with its wrapper's fault.
-OpdockStatus run_spoilt(WrappedKernel& kernel, OpdockCall* call, std::span<const OpdockValue> args);
+OpdockStatus run_spoilt(WrappedKernel& kernel, OpdockCall* call,
+                        std::span<const OpdockValue> given);
 
 /// Changes the table `devices` as the wrapper's fault says.
 void spoil_devices(Wrapper& wrapper);

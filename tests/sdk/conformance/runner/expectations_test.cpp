@@ -72,12 +72,12 @@ TEST_F(Expectations, TakeAByteOrderMarkAnyLineEndAndAnyLetterCase) {
   const Report report = run_with_file("crash",
                                       "\xEF\xBB\xBF"
                                       "Format: 1\r\nFAILURES:\r\n"
-                                      "  - Cases: [neg, ATEN::ReLU/Float32/1/length1025-a]\r\n"
+                                      "  - Cases: [neg, ATEN::ReLU/Float32/1/length1025-a/]\r\n"
                                       "    Expect: All\r\n    Reason: >\r\n      a\r\n      b\r\n");
   EXPECT_TRUE(report.ok()) << to_text(report);
   EXPECT_EQ(report.expectations.at(1).reason, "a b");
-  EXPECT_THAT(to_text(report), HasSubstr("no case of this run for 1 expected failure,"));
-  EXPECT_TRUE(run_with_file("", "format: 1\nfailures: []").ok());
+  EXPECT_THAT(to_text(report), HasSubstr("expected to fail, but no case of this run: neg\n"));
+  EXPECT_TRUE(run_with_file("", "format: 1\nfailures:\n").ok());
 }
 
 TEST_F(Expectations, AMistakeIsRefusedWithItsPlace) {
