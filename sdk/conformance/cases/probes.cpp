@@ -130,7 +130,13 @@ class Planner {
     } else {
       add_lengths("edge", {.lengths = {7, 9, 15, 17, 31, 33}, .budget = 24});
       add_lengths("wide", {.lengths = {63, 65, 127, 129, 255, 257, 513}, .budget = 6});
-      add_lengths("whole", {.lengths = {256}, .others = {1, 2}, .budget = 2, .least_ranges = true});
+      const Sizes whole{.lengths = {256}, .others = {1, 2}, .budget = 2, .least_ranges = true};
+      add_lengths("whole", whole);
+      if (!subject_.rounds()) {
+        // A maximum shows that it lost an element only if that one stands out.
+        add_lengths("whole-first", whole).values = Values::kLoneFirst;
+        add_lengths("whole-last", whole).values = Values::kLoneLast;
+      }
       // Each special number about twice in one line, so that each pair comes in both orders.
       add_lengths("special", {.lengths = {133}, .others = {1, 1}, .least_ranges = true}).values =
           Values::kSpecial;
