@@ -113,7 +113,8 @@ TEST_F(Conform, RefusesBadUsageBeforeItRuns) {
 }
 
 TEST_F(Conform, ReplacesNoFileButAReport) {
-  const std::string command = "/usr/bin/env OPDOCK_CONFIG=own.yaml opdock conform reference --op neg ";
+  const std::string command =
+      "/usr/bin/env OPDOCK_CONFIG=own.yaml opdock conform reference --op neg ";
   folder_.write("own.yaml", "fallback: allow\n");
   EXPECT_EQ(run(command + "--junit own.yaml"), 2);
   EXPECT_THAT(file("err"), HasSubstr("own.yaml is not a report"));
